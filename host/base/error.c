@@ -1,0 +1,16 @@
+#include "host/base/error.h"
+
+void error_set(kc_error *error, kc_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    error->status = status;
+    g_vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+}
+
+kc_status progress_report(const kc_progress *progress, const char *phase, double done,
+                          kc_error *error) {
+    if (progress->report && !progress->report(progress->context, phase, done))
+        return FAIL(error, KC_INTERRUPTED, "interrupted during %s", phase);
+    return KC_OK;
+}

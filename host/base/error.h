@@ -1,0 +1,26 @@
+// Failing with a message.
+#ifndef KILOCHAIN_BASE_ERROR_H
+#define KILOCHAIN_BASE_ERROR_H
+
+#include <glib.h>
+
+#include "kilochain/core.h"
+
+// Returns from the calling function unless the call succeeds.
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        const kc_status try_status = (call);                                                       \
+        if (try_status != KC_OK)                                                                   \
+            return try_status;                                                                     \
+    } while (0)
+
+// Fills the error and yields the status. A macro, so that analysers see that it is not KC_OK.
+#define FAIL(error, status, ...) (error_set(error, status, __VA_ARGS__), (status))
+
+void error_set(kc_error *error, kc_status status, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+// Tells the caller's callback how far a phase has come; KC_INTERRUPTED if it asks to stop.
+kc_status progress_report(const kc_progress *progress, const char *phase, double done,
+                          kc_error *error);
+
+#endif

@@ -1,0 +1,4 @@
+#include "host/config.h"
+#include "kilochain/core.h"
+
+const char *kc_version(void) { return KILOCHAIN_VERSION; }

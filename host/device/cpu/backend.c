@@ -1,0 +1,112 @@
+// The CPU as a device: kernels are functions in shared objects, and OpenMP threads take the blocks.
+#include <dlfcn.h>
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "host/device/cpu/cpu.h"
+#include "host/device/modules.h"
+
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, BUSY_CHAINS = 32, SHARED_BYTES = 256 << 10 };
+
+typedef struct {
+    Backend backend;
+    const InstructionSet *set;
+} Cpu;
+
+static void cpu_close(Backend *self) {
+    g_free((char *)self->compiler);
+    g_free(self);
+}
+
+static kc_status cpu_finish(G_GNUC_UNUSED Backend *self, G_GNUC_UNUSED kc_error *error) {
+    return KC_OK;
+}
+
+static kc_status cpu_allocate(G_GNUC_UNUSED Backend *self, size_t bytes, void **memory,
+                              kc_error *error) {
+    // Faulting in a large table page by page costs more than filling it.
+    const bool is_large = bytes >= HUGE_PAGE;
+    if (posix_memalign(memory, is_large ? HUGE_PAGE : CACHE_LINE, bytes) != 0)
+        return FAIL(error, KC_FAILED, "out of memory: could not get another %.1f GB",
+                    1e-9 * (double)bytes);
+    if (is_large)
+        madvise(*memory, bytes, MADV_HUGEPAGE);
+    return KC_OK;
+}
+
+static void cpu_release(G_GNUC_UNUSED Backend *self, void *memory) { free(memory); }
+
+static kc_status cpu_zero(G_GNUC_UNUSED Backend *self, void *memory, size_t bytes,
+                          G_GNUC_UNUSED kc_error *error) {
+    memset(memory, 0, bytes);
+    return KC_OK;
+}
+
+static kc_status cpu_copy(G_GNUC_UNUSED Backend *self, void *to, const void *from, size_t bytes,
+                          G_GNUC_UNUSED CopyDirection direction, G_GNUC_UNUSED kc_error *error) {
+    memcpy(to, from, bytes);
+    return KC_OK;
+}
+
+static kc_status cpu_load(G_GNUC_UNUSED Backend *self, Image image, void **module,
+                          kc_error *error) {
+    *module = dlopen(image.path, RTLD_NOW | RTLD_LOCAL);
+    return *module ? KC_OK : FAIL(error, KC_FAILED, "cannot load kernels: %s", dlerror());
+}
+
+static kc_status cpu_load_prebuilt(Backend *self, void **module, kc_error *error) {
+    g_autofree char *name = g_strconcat("cpu_", ((Cpu *)self)->set->name, NULL);
+    g_autofree char *path = module_path(name);
+    return cpu_load(self, (Image){.path = path}, module, error);
+}
+
+static void cpu_unload(G_GNUC_UNUSED Backend *self, void *module) { dlclose(module); }
+
+static kc_status cpu_find(G_GNUC_UNUSED Backend *self, void *module, const char *name,
+                          Kernel **kernel, kc_error *error) {
+    *kernel = dlsym(module, name);
+    return *kernel ? KC_OK : FAIL(error, KC_FAILED, "there is no kernel named %s", name);
+}
+
+static kc_status cpu_launch(Backend *self, Kernel *kernel, Grid grid, const void *args,
+                            G_GNUC_UNUSED kc_error *error) {
+    void (*run)(const void *, int64_t) = (void (*)(const void *, int64_t))kernel;
+    const int threads = grid.blocks > 1 ? self->traits.info.processors : 1;
+    // Blocks differ in length, so threads take them as they go, in runs that keep the queue quiet.
+#pragma omp parallel for num_threads(threads) schedule(dynamic, 1 + grid.blocks / (32 * threads))
+    for (int64_t block = 0; block < grid.blocks; block++)
+        run(args, block);
+    return KC_OK;
+}
+
+kc_status cpu_backend_open(int threads, Backend **backend, G_GNUC_UNUSED kc_error *error) {
+    Cpu *cpu = g_new(Cpu, 1);
+    cpu->set = cpu_instruction_set();
+    cpu->backend = (Backend){
+        .traits = {.max_team = 1, .busy_chains = BUSY_CHAINS, .shared_bytes = SHARED_BYTES},
+        .compiler = cpu_compiler_command(cpu->set),
+        .close = cpu_close,
+        .finish = cpu_finish,
+        .allocate = cpu_allocate,
+        .release = cpu_release,
+        .zero = cpu_zero,
+        .copy = cpu_copy,
+        .build = cpu_build,
+        .load = cpu_load,
+        .unload = cpu_unload,
+        .load_prebuilt = cpu_load_prebuilt,
+        .find = cpu_find,
+        .launch = cpu_launch,
+    };
+    kc_device_info *info = &cpu->backend.traits.info;
+    info->kind = KC_DEVICE_CPU;
+    g_snprintf(info->name, sizeof info->name, "CPU (%s)", cpu->set->name);
+    info->processors = threads > 0 ? threads : omp_get_max_threads();
+    info->lanes = cpu->set->lanes;
+    info->memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    *backend = &cpu->backend;
+    return KC_OK;
+}

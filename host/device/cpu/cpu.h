@@ -1,0 +1,23 @@
+// The parts of the CPU back end.
+#ifndef KILOCHAIN_DEVICE_CPU_CPU_H
+#define KILOCHAIN_DEVICE_CPU_CPU_H
+
+#include "host/device/backend.h"
+
+typedef struct {
+    const char *name; // Of its module, after "cpu_".
+    const char *flags;
+    int lanes;
+} InstructionSet;
+
+// The best that this processor has, or a lesser one that $KILOCHAIN_CPU names.
+const InstructionSet *cpu_instruction_set(void);
+
+// The command that compiles kernels: $KILOCHAIN_CC or cc, with its flags.
+char *cpu_compiler_command(const InstructionSet *set);
+kc_status cpu_build(Backend *self, const char *source, GBytes **image, kc_error *error);
+
+kc_status cpu_multiply(Backend *self, const MatrixProduct *product, kc_error *error);
+kc_status cpu_sort(Backend *self, const RowSort *sort, kc_error *error);
+
+#endif

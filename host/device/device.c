@@ -1,0 +1,200 @@
+// The part of a device that is the same for every back end.
+#include "host/device/backend.h"
+#include "host/device/cache.h"
+#include "host/device/includes.h"
+
+struct Device {
+    gatomicrefcount references;
+    Backend *backend;
+    kc_error failure;    // The first one; its status is KC_OK until then.
+    GMutex lock;         // Guards `programs`.
+    GPtrArray *programs; // All that are loaded.
+    GHashTable *by_path; // Those of kernels/.
+};
+
+struct Program {
+    Device *device;
+    void *module;
+};
+
+// Calls the back end unless something has failed already.
+#define QUEUE(device, operation, ...)                                                              \
+    ((device)->failure.status == KC_OK                                                             \
+         ? (void)(device)->backend->operation((device)->backend, __VA_ARGS__, &(device)->failure)  \
+         : (void)0)
+
+static void program_free(void *pointer) {
+    Program *program = pointer;
+    program->device->backend->unload(program->device->backend, program->module);
+    g_free(program);
+}
+
+Device *device_new(Backend *backend) {
+    Device *device = g_new0(Device, 1);
+    g_atomic_ref_count_init(&device->references);
+    g_mutex_init(&device->lock);
+    device->backend = backend;
+    device->programs = g_ptr_array_new_with_free_func(program_free);
+    device->by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return device;
+}
+
+Device *device_ref(Device *device) {
+    g_atomic_ref_count_inc(&device->references);
+    return device;
+}
+
+void device_unref(Device *device) {
+    if (!device || !g_atomic_ref_count_dec(&device->references))
+        return;
+    g_hash_table_unref(device->by_path);
+    g_ptr_array_unref(device->programs);
+    g_mutex_clear(&device->lock);
+    device->backend->close(device->backend);
+    g_free(device);
+}
+
+const DeviceTraits *device_traits(const Device *device) { return &device->backend->traits; }
+
+kc_status device_finish(Device *device, kc_error *error) {
+    if (device->failure.status == KC_OK)
+        device->backend->finish(device->backend, &device->failure);
+    if (device->failure.status != KC_OK)
+        *error = device->failure;
+    return device->failure.status;
+}
+
+typedef struct {
+    Device *device;
+    void *memory;
+} Allocation;
+
+static void allocation_free(void *pointer) {
+    Allocation *allocation = pointer;
+    Backend *backend = allocation->device->backend;
+    backend->release(backend, allocation->memory);
+    device_unref(allocation->device);
+}
+
+void *device_allocate(Device *device, Arena *arena, size_t count, size_t size) {
+    const kc_device_info *info = &device->backend->traits.info;
+    if (device->failure.status == KC_OK && count > info->memory_bytes / size)
+        error_set(&device->failure, KC_FAILED,
+                  "this job needs %.1f GB in one piece, and %s has %.1f GB; make it smaller",
+                  1e-9 * (double)count * (double)size, info->name,
+                  1e-9 * (double)info->memory_bytes);
+    Allocation *allocation = ARENA_NEW(arena, Allocation, 1);
+    QUEUE(device, allocate, MAX(count, 1) * size, &allocation->memory);
+    if (device->failure.status != KC_OK)
+        return NULL;
+    allocation->device = device_ref(device);
+    arena_adopt(arena, allocation, allocation_free);
+    return allocation->memory;
+}
+
+void *device_clone(Device *device, Arena *arena, const void *items, size_t count, size_t size) {
+    void *memory = device_allocate(device, arena, count, size);
+    device_upload(device, memory, items, count * size);
+    return memory;
+}
+
+void device_zero(Device *device, void *memory, size_t bytes) { QUEUE(device, zero, memory, bytes); }
+
+static void copy(Device *device, void *to, const void *from, size_t bytes,
+                 CopyDirection direction) {
+    if (bytes > 0)
+        QUEUE(device, copy, to, from, bytes, direction);
+}
+
+void device_copy(Device *device, void *to, const void *from, size_t bytes) {
+    copy(device, to, from, bytes, COPY_ON_DEVICE);
+}
+
+void device_upload(Device *device, void *to, const void *from_host, size_t bytes) {
+    copy(device, to, from_host, bytes, COPY_TO_DEVICE);
+}
+
+kc_status device_download(Device *device, void *to_host, const void *from, size_t bytes,
+                          kc_error *error) {
+    copy(device, to_host, from, bytes, COPY_TO_HOST);
+    return device_finish(device, error);
+}
+
+static Program *keep_program(Device *device, void *module) {
+    Program *program = g_new(Program, 1);
+    *program = (Program){device, module};
+    g_mutex_lock(&device->lock);
+    g_ptr_array_add(device->programs, program);
+    g_mutex_unlock(&device->lock);
+    return program;
+}
+
+kc_status device_compile(Device *device, const char *source, TileShape shape, Program **program,
+                         kc_error *error) {
+    g_autoptr(GString) whole = g_string_new(NULL);
+    g_string_printf(whole, "#define TILE_LANES %d\n#define TILE_TEAM %d\n", shape.lanes,
+                    shape.team);
+    expand_includes(whole, source);
+    void *module = NULL;
+    TRY(cache_load(device->backend, whole->str, &module, error));
+    *program = keep_program(device, module);
+    return KC_OK;
+}
+
+Kernel *program_kernel(Program *program, const char *name) {
+    Kernel *kernel = NULL;
+    QUEUE(program->device, find, program->module, name, &kernel);
+    return kernel;
+}
+
+static kc_status load_builtin(Device *device, const char *path, Program **program,
+                              kc_error *error) {
+    Backend *backend = device->backend;
+    if (backend->load_prebuilt) {
+        void *module = NULL;
+        TRY(backend->load_prebuilt(backend, &module, error));
+        *program = keep_program(device, module);
+        return KC_OK;
+    }
+    g_autofree char *source = g_strdup_printf("#include \"%s\"\n", path);
+    const TileShape shape = {backend->traits.info.lanes, 1};
+    return device_compile(device, source, shape, program, error);
+}
+
+Kernel *device_kernel(Device *device, const char *path, const char *name) {
+    if (device->failure.status != KC_OK)
+        return NULL;
+    Program *program = g_hash_table_lookup(device->by_path, path);
+    if (!program) {
+        if (load_builtin(device, path, &program, &device->failure) != KC_OK)
+            return NULL;
+        g_hash_table_insert(device->by_path, g_strdup(path), program);
+    }
+    return program_kernel(program, name);
+}
+
+void device_launch(Device *device, Kernel *kernel, Grid grid, const void *args) {
+    if (grid.blocks > 0)
+        QUEUE(device, launch, kernel, grid, args);
+}
+
+void device_repeat(Device *device, int64_t count, void (*step)(void *context), void *context) {
+    Backend *backend = device->backend;
+    if (!backend->record) {
+        for (int64_t i = 0; i < count && device->failure.status == KC_OK; i++)
+            step(context);
+    } else if (device->failure.status == KC_OK &&
+               backend->record(backend, &device->failure) == KC_OK) {
+        step(context);
+        QUEUE(device, replay, count);
+    }
+}
+
+void device_multiply(Device *device, const MatrixProduct *product) {
+    QUEUE(device, multiply, product);
+}
+
+void device_sort(Device *device, const RowSort *sort) {
+    if (sort->rows > 0 && sort->length > 0)
+        QUEUE(device, sort, sort);
+}

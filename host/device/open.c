@@ -1,0 +1,52 @@
+// Choosing and opening a device.
+#include <dlfcn.h>
+
+#include "host/device/backend.h"
+#include "host/device/modules.h"
+
+enum { MAX_THREADS = 4096 };
+
+// A CUDA context and a first compilation take about this long.
+static const double GPU_START_SECONDS = 2.0;
+
+static kc_status open_cuda(Backend **backend, kc_error *error) {
+    g_autofree char *path = module_path("cuda");
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return FAIL(error, KC_FAILED,
+                    "this build has no CUDA support; install the CUDA toolkit and build again");
+    // Never closed: the CUDA runtime keeps threads and exit handlers of its own.
+    void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    CudaBackendOpen *open = module ? (CudaBackendOpen *)dlsym(module, CUDA_BACKEND_OPEN) : NULL;
+    if (!open)
+        return FAIL(error, KC_FAILED, "cannot load CUDA support: %s", dlerror());
+    return open(backend, error);
+}
+
+static kc_status open_backend(kc_device_options options, double cpu_seconds, Backend **backend,
+                              kc_error *error) {
+    if (options.threads < 0 || options.threads > MAX_THREADS)
+        return FAIL(error, KC_BAD_OPTION, "threads must be from 1 to %d", MAX_THREADS);
+    if (options.kind == KC_DEVICE_CUDA)
+        return open_cuda(backend, error);
+    // The device decides the defaults, which must not depend on the thread count: so use the cores.
+    const bool gpu_pays = cpu_seconds / g_get_num_processors() > GPU_START_SECONDS;
+    kc_error no_gpu;
+    if (options.kind == KC_DEVICE_AUTO && gpu_pays && open_cuda(backend, &no_gpu) == KC_OK)
+        return KC_OK;
+    return cpu_backend_open(options.threads, backend, error);
+}
+
+kc_status device_open(kc_device_options options, double cpu_seconds, Device **device,
+                      kc_error *error) {
+    Backend *backend = NULL;
+    TRY(open_backend(options, cpu_seconds, &backend, error));
+    *device = device_new(backend);
+    return KC_OK;
+}
+
+kc_status kc_device_describe(kc_device_kind kind, kc_device_info *info, kc_error *error) {
+    g_autoptr(Device) device = NULL;
+    TRY(device_open((kc_device_options){.kind = kind}, 0, &device, error));
+    *info = device_traits(device)->info;
+    return KC_OK;
+}

@@ -1,0 +1,50 @@
+// A fit from the inside: one table of draws on a device, and the variables that name its columns.
+#ifndef KILOCHAIN_FIT_FIT_H
+#define KILOCHAIN_FIT_FIT_H
+
+#include "host/device/device.h"
+#include "kilochain/fit.h"
+
+typedef struct {
+    kc_variable info;
+    int64_t first_column; // Its elements follow in Stan's order, the first index fastest.
+    int64_t columns;
+} Variable;
+
+struct kc_fit {
+    Arena *arena; // Owns everything below.
+    Device *device;
+    kc_run run;
+    GPtrArray *variables; // Of Variable.
+    int64_t columns;
+    double *values;      // [column][chain][draw], on the device.
+    GPtrArray *labels;   // Of strings; see kc_fit_set_labels.
+    GPtrArray *warnings; // Of strings: what the sampler itself has to tell.
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(kc_fit, kc_fit_free)
+
+// A fit with no variables yet. It takes its own reference to the device, and names it in the run.
+kc_fit *fit_new(Device *device, const kc_run *run);
+
+// Appends a variable's columns. Add them all, then allocate the table.
+const Variable *fit_add_variable(kc_fit *fit, const kc_variable *info);
+kc_status fit_allocate(kc_fit *fit, kc_error *error);
+
+// The statistic or the model's variable of this name, or NULL. A model may call a variable
+// `energy`.
+const Variable *fit_statistic(const kc_fit *fit, const char *name);
+const Variable *fit_variable(const kc_fit *fit, const char *name);
+
+// The length of a column: chains times draws.
+int64_t fit_length(const kc_fit *fit);
+
+// The variable's first column, on the device.
+double *fit_values(const kc_fit *fit, const Variable *variable);
+
+// An element's name as Stan writes it, such as L[2,1].
+char *variable_element_name(const Variable *variable, int64_t element, Arena *arena);
+
+void fit_warn(kc_fit *fit, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+#endif

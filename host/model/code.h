@@ -1,0 +1,41 @@
+// Generated code with the data that it reads: what the compiler hands to the samplers.
+#ifndef KILOCHAIN_MODEL_CODE_H
+#define KILOCHAIN_MODEL_CODE_H
+
+#include "host/device/device.h"
+#include "kernels/model/data.h"
+
+typedef struct {
+    const char *source; // Defines a function as kernels/model/model.h describes.
+    const double *reals;
+    const int32_t *ints;
+    int64_t real_count, int_count;
+    int64_t shared_slots;  // Of workspace, for the whole team.
+    int64_t private_slots; // Of workspace, for each member.
+    int cause_count;
+    const char *const *causes; // Why a point may be rejected, with the line of the program.
+} ModelCode;
+
+// A log density on the unconstrained scale.
+typedef struct {
+    int dimension;
+    ModelCode solo; // For a team of 1.
+    ModelCode team; // For any team. Its source is NULL where a team was not asked for.
+    // Arithmetic operations in one gradient, and the part of them that a team shares out.
+    double operations, shared_operations;
+} Density;
+
+// Slots of workspace that one block needs.
+static inline int64_t model_work_slots(const ModelCode *code, TileShape shape) {
+    return code->shared_slots + shape.team * code->private_slots;
+}
+
+static inline ModelData model_upload(const ModelCode *code, Device *device, Arena *arena) {
+    const ModelData data = {
+        (double *)device_clone(device, arena, code->reals, code->real_count, sizeof(double)),
+        (int32_t *)device_clone(device, arena, code->ints, code->int_count, sizeof(int32_t)),
+    };
+    return data;
+}
+
+#endif

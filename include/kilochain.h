@@ -1,0 +1,14 @@
+// kilochain's public C API.
+//
+// A function that can fail returns a kc_status and takes a kc_error last. The library never prints
+// and never exits. Objects are not shared between threads, but threads may each use their own.
+#ifndef KILOCHAIN_H
+#define KILOCHAIN_H
+
+#include "kilochain/core.h"
+#include "kilochain/data.h"
+#include "kilochain/fit.h"
+#include "kilochain/stan.h"
+#include "kilochain/summary.h"
+
+#endif

@@ -1,0 +1,22 @@
+// What generated model code and the kernels around it agree on.
+//
+// A log density is generated as
+//     DEVICE real model_gradient(const ModelContext *model, const real *position, real *gradient,
+//                                real *rejection);
+// Both vectors are tile views: element i is at [SLOT(i)]. It returns the log density and overwrites
+// the gradient. In a lane that the program rejects, it returns -INFINITY and sets *rejection to the
+// number of the cause, from 1; elsewhere *rejection is 0. Every thread of the block must call it,
+// after a team_sync() that follows the last write to the position. On return every member of the
+// team has the result and may read the whole gradient.
+#ifndef KILOCHAIN_KERNELS_MODEL_MODEL_H
+#define KILOCHAIN_KERNELS_MODEL_MODEL_H
+
+#include "kernels/model/data.h"
+#include "kernels/portable.h"
+
+typedef struct {
+    ModelData data;
+    real *work; // A tile view of the block's own workspace. It need not last between calls.
+} ModelContext;
+
+#endif

@@ -1,0 +1,56 @@
+// Every difference between devices. Kernels are written in the common subset of C11 and C++17.
+//
+// Blocks. A launch runs a kernel once for each block. On a GPU a block is many threads; on a CPU it
+// is one, so a loop strided over the block is a plain loop and a sum over it is the value itself.
+//   KERNEL(name, Args) { ... }      defines a kernel, which sees `const Args *args` and `block`
+//   DEVICE                          marks a function that kernels call; COLD one not worth inlining
+//   BLOCK_SHARED                    marks an array that the threads of a block share
+//   VECTORISE(clauses)              before a loop with independent iterations: OpenMP's `simd`
+//   thread_rank(), thread_count()
+//   block_sync()                    all threads of the block must call it
+//   block_sum(x), block_max(x)      all must call it and all receive the result; it also syncs
+//
+// Tiles. A tile is LANES chains, with memory laid out [slot][lane]. A thread holds WIDTH of those
+// lanes in a `real`: a vector on a CPU, a double on a GPU. Comparing reals gives a `mask`.
+//   lane_of(x, l)                   lane l < WIDTH of a real or mask, assignable
+//   first_lane()                    the lane of the tile that is this thread's lane 0
+//   tile_view(base)[SLOT(i)]        this thread's lanes of slot i, in a tile at `base`
+//   splat(x), splat_mask(b)         the same value in every lane
+//   blend(m, a, b)                  a where m is set, else b
+//   mask_not(m), any_lane(m)        combine masks with & and |
+//
+// Teams. A block works on one tile, and TEAM of its threads hold each lane.
+//   team_rank()
+//   team_sync(), team_sum(x)        as for blocks; the sum is taken lane by lane
+//
+// Only this header includes conditionally, and the two halves include nothing of ours.
+#ifndef KILOCHAIN_KERNELS_PORTABLE_H
+#define KILOCHAIN_KERNELS_PORTABLE_H
+
+#include "kernels/types.h"
+
+#ifdef __CUDACC__
+#include "kernels/portable/cuda.h"
+#else
+#include "kernels/portable/cpu.h"
+#endif
+
+#define SLOT(i) ((int64_t)(i) * (LANES / WIDTH))
+
+DEVICE real *tile_view(double *base) { return (real *)(base + first_lane()); }
+
+DEVICE int64_t min_index(int64_t a, int64_t b) { return a < b ? a : b; }
+DEVICE int64_t max_index(int64_t a, int64_t b) { return a > b ? a : b; }
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare.
+#define FOR_LANES(l) for (int l = 0; l < WIDTH; l++)
+#define FOR_TEAM(i, count) for (int i = team_rank(); i < (count); i += TEAM)
+#define FOR_BLOCK(i, count) for (int64_t i = thread_rank(); i < (count); i += thread_count())
+
+// The items of chunk `number`, when `count` items are cut into chunks of `size`.
+#define FOR_CHUNK(i, number, size, count)                                                          \
+    for (int64_t i = (number) * (size) + thread_rank();                                            \
+         i < min_index(((number) + 1) * (size), count); i += thread_count())
+// NOLINTEND(bugprone-macro-parentheses)
+
+#endif

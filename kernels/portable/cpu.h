@@ -1,0 +1,63 @@
+// The CPU's half of portable.h: one thread a block, and lanes in GCC's vector extensions.
+#ifndef KILOCHAIN_KERNELS_PORTABLE_CPU_H
+#define KILOCHAIN_KERNELS_PORTABLE_CPU_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define DEVICE static inline
+#define COLD static __attribute__((noinline, unused))
+#define BLOCK_SHARED __attribute__((aligned(64)))
+#define RESTRICT __restrict__
+#define PRAGMA(text) _Pragma(#text)
+#define VECTORISE(...) PRAGMA(omp simd __VA_ARGS__)
+#define KERNEL(name, Args)                                                                         \
+    __attribute__((visibility("default"))) void name(const Args *args,                             \
+                                                     int64_t block __attribute__((unused)))
+
+DEVICE int thread_rank(void) { return 0; }
+DEVICE int thread_count(void) { return 1; }
+DEVICE void block_sync(void) {}
+DEVICE double block_sum(double x) { return x; }
+DEVICE double block_max(double x) { return x; }
+
+#if defined(__AVX512F__)
+#define LANES 8
+#elif defined(__AVX2__)
+#define LANES 4
+#else
+#define LANES 2
+#endif
+#define WIDTH LANES
+#define TEAM 1
+
+typedef double real __attribute__((vector_size(8 * WIDTH), may_alias));
+typedef int64_t mask __attribute__((vector_size(8 * WIDTH))); // All ones or all zeros in each lane.
+
+#define lane_of(x, l) (x)[l]
+
+DEVICE int first_lane(void) { return 0; }
+DEVICE real splat(double x) { return x - (real){0}; }
+DEVICE mask splat_mask(bool set) { return -(int64_t)set - (mask){0}; }
+DEVICE mask mask_not(mask m) { return ~m; }
+
+// The builtins spare run-time compilation the intrinsics' headers, which take long to read.
+#if LANES == 4
+DEVICE real blend(mask m, real a, real b) { return __builtin_ia32_blendvpd256(b, a, (real)m); }
+DEVICE bool any_lane(mask m) { return __builtin_ia32_movmskpd256((real)m) != 0; }
+#else
+DEVICE real blend(mask m, real a, real b) { return (real)((m & (mask)a) | (~m & (mask)b)); }
+DEVICE bool any_lane(mask m) {
+    int64_t any = 0;
+    for (int l = 0; l < WIDTH; l++)
+        any |= m[l];
+    return any != 0;
+}
+#endif
+
+DEVICE int team_rank(void) { return 0; }
+DEVICE void team_sync(void) {}
+DEVICE real team_sum(real x) { return x; }
+
+#endif

@@ -1,0 +1,92 @@
+// CUDA's half of portable.h. A block is a whole number of warps. In a tile kernel it is LANES *
+// TEAM threads, the lane varying fastest: 32 lanes make each warp a member of the team, and one
+// lane gives the whole block to one chain.
+#ifndef KILOCHAIN_KERNELS_PORTABLE_CUDA_H
+#define KILOCHAIN_KERNELS_PORTABLE_CUDA_H
+
+#ifndef INFINITY
+#define INFINITY __longlong_as_double(0x7ff0000000000000LL)
+#define NAN __longlong_as_double(0x7ff8000000000000LL)
+#endif
+
+#define DEVICE static __device__ inline
+#define COLD static __device__ __noinline__
+#define BLOCK_SHARED __shared__
+#define RESTRICT __restrict__
+#define VECTORISE(...)
+#define KERNEL(name, Args)                                                                         \
+    DEVICE void name##_block(const Args *args, int64_t block);                                     \
+    extern "C" __global__ void name(const __grid_constant__ Args args) {                           \
+        name##_block(&args, blockIdx.x);                                                           \
+    }                                                                                              \
+    DEVICE void name##_block(const Args *args, int64_t block)
+
+#define WARP 32
+#define WHOLE_WARP 0xffffffffu
+
+DEVICE int thread_rank(void) { return threadIdx.x; }
+DEVICE int thread_count(void) { return blockDim.x; }
+DEVICE void block_sync(void) { __syncthreads(); }
+
+// Every thread combines the warps' results in the same order, so all get the same bits.
+template <typename Combine> DEVICE double block_reduce(double x, Combine combine) {
+    __shared__ double of_warp[WARP];
+    for (int distance = WARP / 2; distance > 0; distance /= 2)
+        x = combine(x, __shfl_xor_sync(WHOLE_WARP, x, distance));
+    __syncthreads(); // Readers of the previous call are done.
+    if (thread_rank() % WARP == 0)
+        of_warp[thread_rank() / WARP] = x;
+    __syncthreads();
+    x = of_warp[0];
+    for (int warp = 1; warp < thread_count() / WARP; warp++)
+        x = combine(x, of_warp[warp]);
+    return x;
+}
+
+DEVICE double block_sum(double x) {
+    return block_reduce(x, [](double a, double b) { return a + b; });
+}
+
+DEVICE double block_max(double x) {
+    return block_reduce(x, [](double a, double b) { return fmax(a, b); });
+}
+
+#define LANES TILE_LANES
+#define TEAM TILE_TEAM
+#define WIDTH 1
+
+typedef double real;
+typedef bool mask;
+
+#define lane_of(x, l) (x)
+
+DEVICE int first_lane(void) { return thread_rank() % LANES; }
+DEVICE real splat(double x) { return x; }
+DEVICE mask splat_mask(bool set) { return set; }
+DEVICE mask mask_not(mask m) { return !m; }
+DEVICE real blend(mask m, real a, real b) { return m ? a : b; }
+DEVICE bool any_lane(mask m) { return m; }
+
+DEVICE int team_rank(void) { return TEAM > 1 ? thread_rank() / LANES : 0; }
+
+DEVICE void team_sync(void) {
+    if (TEAM > 1)
+        __syncthreads();
+}
+
+DEVICE real team_sum(real x) {
+#if TEAM > 1 && LANES == 1
+    x = block_sum(x);
+#elif TEAM > 1
+    __shared__ double of_member[TEAM][LANES];
+    __syncthreads(); // Readers of the previous call are done.
+    of_member[team_rank()][first_lane()] = x;
+    __syncthreads();
+    x = of_member[0][first_lane()];
+    for (int member = 1; member < TEAM; member++)
+        x += of_member[member][first_lane()];
+#endif
+    return x;
+}
+
+#endif

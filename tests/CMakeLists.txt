@@ -1,0 +1,33 @@
+find_package(GTest REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
+add_library(test_support STATIC ${support_sources})
+target_link_libraries(test_support PUBLIC host GTest::gmock)
+target_compile_definitions(test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                               GTEST_DONT_DEFINE_FAIL=1)
+
+set(test_environment KILOCHAIN_CACHE=${PROJECT_BINARY_DIR}/test-cache)
+
+# Each folder with *_test.cc files is a suite: the program FOLDER_tests.
+file(GLOB test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cc)
+list(TRANSFORM test_files REPLACE "/.*" "" OUTPUT_VARIABLE suites)
+list(REMOVE_DUPLICATES suites)
+foreach(suite IN LISTS suites)
+  file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cc)
+  add_executable(${suite}_tests ${sources})
+  target_link_libraries(${suite}_tests PRIVATE test_support host)
+  add_dependencies(${suite}_tests modules)
+  add_test(NAME ${suite} COMMAND ${suite}_tests --gtest_brief=1)
+  set_tests_properties(${suite} PROPERTIES ENVIRONMENT "${test_environment}")
+endforeach()
+
+# Each Python file in end_to_end/ drives the built program as a user would.
+file(GLOB scripts CONFIGURE_DEPENDS end_to_end/test_*.py)
+foreach(script IN LISTS scripts)
+  get_filename_component(name ${script} NAME_WE)
+  string(REPLACE test_ end_to_end. name ${name})
+  add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/.venv/bin/python -m pytest -q
+                                -p no:cacheprovider ${script})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "${test_environment};KILOCHAIN=${PROJECT_BINARY_DIR}/kilochain")
+endforeach()
