@@ -1,0 +1,45 @@
+#include "host/model/shape.h"
+
+enum {
+    MAX_THREADS = 256,      // In a block. More would leave each thread too few registers.
+    MANY_PARAMETERS = 256,  // From here on, one thread is too slow for a chain's vectors.
+    MEMBER_OPERATIONS = 500 // A member's least share of a gradient: it must dwarf the barriers.
+};
+
+static bool read_override(const DeviceTraits *traits, TileShape *shape) {
+    const char *text = g_getenv("KILOCHAIN_SHAPE");
+    g_auto(GStrv) words = g_strsplit(text ? text : "", "x", 2);
+    gint64 lanes = 0, team = 0;
+    if (g_strv_length(words) != 2 ||
+        !g_ascii_string_to_signed(words[0], 10, 1, traits->info.lanes, &lanes, NULL) ||
+        !g_ascii_string_to_signed(words[1], 10, 1, traits->max_team / lanes, &team, NULL))
+        return false;
+    *shape = (TileShape){(int)lanes, (int)team};
+    return lanes == traits->info.lanes || (lanes == 1 && team % traits->info.lanes == 0);
+}
+
+// The largest team, a power of two in [least, most], in which each member has this much to do.
+static int largest_team(int least, int most, double work, double share) {
+    int team = least;
+    while (2 * team <= most && work / (2 * team) >= share)
+        team *= 2;
+    return team;
+}
+
+TileShape model_shape(const Density *density, const DeviceTraits *traits, int64_t chains) {
+    const int warp = traits->info.lanes, most = MIN(traits->max_team, MAX_THREADS);
+    TileShape shape = {warp, 1};
+    if (traits->max_team == 1 || !density->team.source)
+        return shape;
+    if (read_override(traits, &shape))
+        return shape;
+
+    // A team waits while one member does the rest, so it pays only up to this size.
+    const double shared = density->shared_operations;
+    const double share = MAX(density->operations - shared, MEMBER_OPERATIONS);
+    const bool is_divisible = shared >= warp * share / 4;
+    const bool tiles_are_few = tile_count((TileShape){warp, 1}, chains) < traits->info.processors;
+    if (is_divisible && (density->dimension >= MANY_PARAMETERS || tiles_are_few))
+        return (TileShape){1, largest_team(warp, most, shared, share)};
+    return (TileShape){warp, largest_team(1, most / warp, shared, share)};
+}

@@ -1,0 +1,26 @@
+// The No-U-Turn sampler on a compiled log density. Call these in the order given.
+#ifndef KILOCHAIN_NUTS_NUTS_H
+#define KILOCHAIN_NUTS_NUTS_H
+
+#include "host/fit/fit.h"
+#include "host/model/code.h"
+#include "kilochain/stan.h"
+
+// A rough estimate of the job on one core, for device_open.
+double nuts_cpu_seconds(const Density *density, const kc_sample_options *options);
+
+// Checks the options and resolves automatic counts. An automatic warm-up stays KC_AUTOMATIC in the
+// run until nuts_sample has ended it.
+kc_status nuts_plan(const Density *density, const DeviceTraits *traits,
+                    const kc_sample_options *options, kc_run *run, kc_error *error);
+
+// Adds lp, acceptance_rate, step_size, tree_depth, n_steps, diverging and energy.
+void nuts_add_statistics(kc_fit *fit);
+
+// Compiles the model with the sampler, warms up and samples. Fills the allocated fit's statistics,
+// run and warnings, and leaves the unconstrained draws in positions[chain][draw][dimension], which
+// is memory of the fit's device.
+kc_status nuts_sample(const Density *density, const kc_sample_options *options, kc_fit *fit,
+                      double *positions, kc_error *error);
+
+#endif
