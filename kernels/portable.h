@@ -23,7 +23,7 @@
 //   team_rank()
 //   team_sync(), team_sum(x)        as for blocks; the sum is taken lane by lane
 //
-// Only this header includes conditionally, and the two halves include nothing of ours.
+// Only this header and math/elementary.h choose between halves, which include nothing of ours.
 #ifndef KILOCHAIN_KERNELS_PORTABLE_H
 #define KILOCHAIN_KERNELS_PORTABLE_H
 

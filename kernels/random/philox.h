@@ -19,20 +19,38 @@ typedef struct {
     uint32_t word[4];
 } PhiloxBlock;
 
+#define PHILOX_ROUNDS 10
+#define PHILOX_FACTOR_0 0xD2511F53U
+#define PHILOX_FACTOR_1 0xCD9E8D57U
+#define PHILOX_KEY_STEP_0 0x9E3779B9U
+#define PHILOX_KEY_STEP_1 0xBB67AE85U
+
+#ifdef HAVE_CURAND_PHILOX
+#include <curand_philox4x32_x.h>
+
+DEVICE PhiloxBlock philox(uint64_t key, PhiloxBlock counter) {
+    const uint4 words = {counter.word[0], counter.word[1], counter.word[2], counter.word[3]};
+    const uint2 keys = {(uint32_t)key, (uint32_t)(key >> 32)};
+    const uint4 result = curand_Philox4x32_10(words, keys);
+    const PhiloxBlock block = {{result.x, result.y, result.z, result.w}};
+    return block;
+}
+#else
 DEVICE PhiloxBlock philox(uint64_t key, PhiloxBlock counter) {
     uint32_t key0 = (uint32_t)key, key1 = (uint32_t)(key >> 32);
-    for (int round = 0; round < 10; round++) {
-        const uint64_t low = (uint64_t)0xD2511F53U * counter.word[0];
-        const uint64_t high = (uint64_t)0xCD9E8D57U * counter.word[2];
+    for (int round = 0; round < PHILOX_ROUNDS; round++) {
+        const uint64_t low = (uint64_t)PHILOX_FACTOR_0 * counter.word[0];
+        const uint64_t high = (uint64_t)PHILOX_FACTOR_1 * counter.word[2];
         counter.word[0] = (uint32_t)(high >> 32) ^ counter.word[1] ^ key0;
         counter.word[1] = (uint32_t)high;
         counter.word[2] = (uint32_t)(low >> 32) ^ counter.word[3] ^ key1;
         counter.word[3] = (uint32_t)low;
-        key0 += 0x9E3779B9U;
-        key1 += 0xBB67AE85U;
+        key0 += PHILOX_KEY_STEP_0;
+        key1 += PHILOX_KEY_STEP_1;
     }
     return counter;
 }
+#endif
 
 // The numbers of one chain in one iteration, read in order.
 typedef struct {
