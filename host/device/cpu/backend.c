@@ -100,6 +100,7 @@ kc_status cpu_backend_open(int threads, Backend **backend, G_GNUC_UNUSED kc_erro
         .load_prebuilt = cpu_load_prebuilt,
         .find = cpu_find,
         .launch = cpu_launch,
+        .multiply = cpu_multiply,
     };
     kc_device_info *info = &cpu->backend.traits.info;
     info->kind = KC_DEVICE_CPU;

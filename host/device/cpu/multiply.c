@@ -1,0 +1,117 @@
+// Matrix products on OpenBLAS, which is loaded on first use and kept to one thread. OpenMP threads
+// take tiles that the shape alone decides, so the result does not depend on how many there are.
+#include <cblas.h>
+#include <dlfcn.h>
+#include <string.h>
+
+#include "host/device/cpu/cpu.h"
+
+#define LIBRARY "libopenblas.so.0"
+
+// In multiply-adds. Small tiles spend their time packing operands, so only the first cut is eager.
+static const double FIRST_CUT_WORK = 1 << 18, LATER_CUT_WORK = 1 << 24;
+enum { TILE_STEP = 16 };
+
+typedef struct {
+    __typeof__(cblas_sgemm) *sgemm;
+    __typeof__(cblas_dgemm) *dgemm;
+    char failure[256];
+} Blas;
+
+static void *open_on_one_thread(void) {
+    void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        return NULL;
+    ((void (*)(int))dlsym(library, "openblas_set_num_threads"))(1);
+    // Its idle workers would spin beside ours. Builds without threads lack this function.
+    int (*end_workers)(void) = (int (*)(void))dlsym(library, "blas_thread_shutdown_");
+    if (end_workers)
+        end_workers();
+    return library;
+}
+
+// On a processor newer than itself OpenBLAS falls back to SSE3, at a fifth of the speed. Returns
+// the name of the kernels that it should have chosen, or NULL where it chose well.
+static const char *better_kernels(void *library) {
+    const char *chosen = ((char *(*)(void))dlsym(library, "openblas_get_corename"))();
+    const int lanes = cpu_instruction_set()->lanes;
+    if (strcmp(chosen, "Prescott") != 0 || lanes < 4 || g_getenv("OPENBLAS_CORETYPE"))
+        return NULL;
+    return lanes == 4 ? "Haswell" : "SkylakeX";
+}
+
+static void *load_blas(void *pointer) {
+    Blas *blas = pointer;
+    void *library = open_on_one_thread();
+    const char *kernels = library ? better_kernels(library) : NULL;
+    if (kernels) {
+        dlclose(library);
+        g_setenv("OPENBLAS_CORETYPE", kernels, TRUE);
+        library = open_on_one_thread();
+        g_unsetenv("OPENBLAS_CORETYPE");
+    }
+    if (library) {
+        blas->sgemm = (__typeof__(cblas_sgemm) *)dlsym(library, "cblas_sgemm");
+        blas->dgemm = (__typeof__(cblas_dgemm) *)dlsym(library, "cblas_dgemm");
+    } else {
+        g_strlcpy(blas->failure, dlerror(), sizeof blas->failure);
+    }
+    return blas;
+}
+
+typedef struct {
+    int rows, columns;
+} Tile;
+
+static int pieces(int length, int size) { return (length + size - 1) / size; }
+
+// Halves the longer side while the tile holds enough work.
+static Tile choose_tile(const MatrixProduct *product) {
+    Tile tile = {product->rows, product->columns};
+    double enough = FIRST_CUT_WORK;
+    while ((double)tile.rows * tile.columns * product->depth >= enough) {
+        int *side = tile.rows > tile.columns ? &tile.rows : &tile.columns;
+        if (*side < 2 * TILE_STEP)
+            break;
+        *side = pieces(*side / 2, TILE_STEP) * TILE_STEP + *side % 2;
+        enough = LATER_CUT_WORK;
+    }
+    return tile;
+}
+
+static void multiply_tile(const Blas *blas, const MatrixProduct *p, Tile tile, int64_t row,
+                          int64_t column) {
+    const int rows = MIN(tile.rows, p->rows - row);
+    const int columns = MIN(tile.columns, p->columns - column);
+    const int64_t a = p->transpose_a ? row : row * p->a_stride;
+    const int64_t b = p->transpose_b ? column * p->b_stride : column;
+    const int64_t c = row * p->c_stride + column;
+    const CBLAS_TRANSPOSE a_form = p->transpose_a ? CblasTrans : CblasNoTrans;
+    const CBLAS_TRANSPOSE b_form = p->transpose_b ? CblasTrans : CblasNoTrans;
+    if (p->is_float)
+        blas->sgemm(CblasRowMajor, a_form, b_form, rows, columns, p->depth, 1,
+                    (const float *)p->a + a, p->a_stride, (const float *)p->b + b, p->b_stride,
+                    (float)p->beta, (float *)p->c + c, p->c_stride);
+    else
+        blas->dgemm(CblasRowMajor, a_form, b_form, rows, columns, p->depth, 1,
+                    (const double *)p->a + a, p->a_stride, (const double *)p->b + b, p->b_stride,
+                    p->beta, (double *)p->c + c, p->c_stride);
+}
+
+kc_status cpu_multiply(Backend *self, const MatrixProduct *product, kc_error *error) {
+    static GOnce once = G_ONCE_INIT;
+    static Blas blas;
+    g_once(&once, load_blas, &blas);
+    if (!blas.sgemm)
+        return FAIL(error, KC_FAILED, "cannot load OpenBLAS: %s", blas.failure);
+    if (product->rows == 0 || product->columns == 0)
+        return KC_OK;
+
+    const Tile tile = choose_tile(product);
+    const int64_t across = pieces(product->columns, tile.columns);
+    const int64_t tiles = across * pieces(product->rows, tile.rows);
+#pragma omp parallel for num_threads(self->traits.info.processors) if (tiles > 1)
+    for (int64_t i = 0; i < tiles; i++)
+        multiply_tile(&blas, product, tile, i / across * tile.rows, i % across * tile.columns);
+    return KC_OK;
+}
