@@ -101,6 +101,7 @@ kc_status cpu_backend_open(int threads, Backend **backend, G_GNUC_UNUSED kc_erro
         .find = cpu_find,
         .launch = cpu_launch,
         .multiply = cpu_multiply,
+        .sort = cpu_sort,
     };
     kc_device_info *info = &cpu->backend.traits.info;
     info->kind = KC_DEVICE_CPU;

@@ -1,0 +1,166 @@
+// Reduces a fit's columns in batches, under a bounded scratch. No result depends on the batches.
+#include "host/summary/reduce.h"
+
+#define RANKS "kernels/reduce/ranks.c"
+#define MIXING "kernels/reduce/mixing.c"
+
+G_STATIC_ASSERT(MAX_LEVELS - LEVEL_USER == KC_MAX_QUANTILES);
+
+static SplitShape split_shape(const kc_run *run) {
+    SplitShape shape = {.chains = run->chains, .draws = run->draws, .superchain_size = 1};
+    shape.length = shape.chains * shape.draws;
+    if (run->superchain_size > 1 && run->chains % run->superchain_size == 0)
+        shape.superchain_size = run->superchain_size;
+    shape.sequences = shape.draws > 1 ? 2 * shape.chains : shape.chains;
+    shape.rows = MAX(shape.draws / 2, 1);
+    shape.kept = shape.sequences * shape.rows;
+    shape.span = shape.sequences * MAX(MIN(512 / shape.sequences, shape.rows / 32), 1);
+    if (shape.rows > 2 * DIRECT_LAGS)
+        shape.padded = (int64_t)1 << g_bit_storage(2 * shape.rows - 1);
+    return shape;
+}
+
+// Doubles for one series, laid out by series_of in the kernel, and aligned for any vector.
+static int64_t work_size(const SplitShape *shape) {
+    const int64_t transform = 2 * FOURIER_LANES * shape->padded;
+    return 8 * chunks_of(transform + 3 * shape->span + MAX(shape->padded, shape->rows), 8);
+}
+
+// Columns enough to give every thread work, which on a CPU keeps the scratch in the cache, and
+// never more than fit in a tenth of the memory.
+static int64_t batch_columns(const DeviceTraits *traits, const Batch *batch, int64_t count) {
+    enum { VALUES_PER_THREAD = 1 << 14, MAX_VALUES = 1 << 27 };
+    const SplitShape *shape = &batch->shape;
+    const int64_t threads = (int64_t)traits->info.processors * traits->max_team;
+    const int64_t busy = threads * chunks_of(VALUES_PER_THREAD, shape->length);
+    const size_t bytes =
+        sizeof(double) * (shape->length + SERIES_COUNT * (shape->length + batch->work_size)) +
+        sizeof(ChainScreen) * shape->chains;
+    const int64_t room =
+        MIN((int64_t)(traits->info.memory_bytes / 10 / bytes), MAX_VALUES / shape->length);
+    return MAX(MIN(MIN(busy, room), count), 1);
+}
+
+static void allocate_batch(Device *device, Arena *arena, const Reduction *reduction, Batch *batch) {
+    const SplitShape *shape = &batch->shape;
+    const int64_t count = reduction->count, columns = batch->columns;
+    batch->column_of = device_clone(device, arena, reduction->column_of, count, sizeof(int64_t));
+    batch->is_judged = device_clone(device, arena, reduction->is_judged, count, sizeof(bool));
+    batch->values = DEVICE_NEW(device, arena, double, shape->length *columns);
+    batch->series = DEVICE_NEW(device, arena, double, SERIES_COUNT * shape->length * columns);
+    batch->work = DEVICE_NEW(device, arena, double, SERIES_COUNT * batch->work_size * columns);
+    batch->normal_scores = DEVICE_NEW(device, arena, double, shape->kept);
+    batch->twiddles = DEVICE_NEW(device, arena, double, shape->padded);
+    batch->marginals = DEVICE_NEW(device, arena, Marginal, count);
+    batch->mixing = DEVICE_NEW(device, arena, Mixing, SERIES_COUNT * count);
+    batch->screens = DEVICE_NEW(device, arena, ChainScreen, shape->chains * columns);
+    batch->worst =
+        device_clone(device, arena, reduction->screens, shape->chains, sizeof(ChainScreen));
+}
+
+static Grid chunk_grid(int64_t count) {
+    return reduce_grid(chunks_of(count, REDUCE_CHUNK), MIN(count, REDUCE_CHUNK));
+}
+
+// For kernels whose blocks share the columns.
+static Grid shared_grid(const Batch *batch) {
+    Grid grid = chunk_grid(batch->shape.length);
+    grid.blocks *= batch->columns;
+    return grid;
+}
+
+// A statistic's draws, laid out as the batch's are.
+static double *split_statistic(const kc_fit *fit, const char *name, Batch batch, Arena *arena) {
+    const int64_t *column = &fit_statistic(fit, name)->first_column;
+    batch.columns = 1;
+    batch.column_of = device_clone(fit->device, arena, column, 1, sizeof *column);
+    batch.values = DEVICE_NEW(fit->device, arena, double, batch.shape.length);
+    device_launch(fit->device, device_kernel(fit->device, RANKS, "reduce_split"),
+                  shared_grid(&batch), &batch);
+    return batch.values;
+}
+
+// Takes the marginals and fills the two series of scores.
+static void rank_batch(Device *device, const Batch *batch) {
+    const SplitShape *shape = &batch->shape;
+    const Grid shared = shared_grid(batch), by_column = reduce_grid(batch->columns, shape->length);
+
+    // The sorted values borrow the room of the series that are derived afterwards.
+    const int64_t size = batch->columns * shape->length;
+    double *room = batch->series + SERIES_LOW * size;
+    uint32_t *orders = (uint32_t *)(room + 2 * size);
+    RankArgs args = {*batch, {room, orders}, {room + size, orders + size}, SERIES_BULK};
+
+    device_launch(device, device_kernel(device, RANKS, "reduce_split"), shared, batch);
+    device_sort(device, &(RowSort){batch->columns, shape->length, batch->values, room, orders});
+    device_launch(device, device_kernel(device, RANKS, "reduce_marginal"), by_column, &args);
+    if (shape->kept < shape->length) {
+        device_launch(device, device_kernel(device, RANKS, "reduce_drop_middles"), by_column,
+                      &args);
+        args = (RankArgs){*batch, args.to, args.from, SERIES_BULK};
+    }
+    Kernel *score = device_kernel(device, RANKS, "reduce_score");
+    device_launch(device, score, shared, &args);
+    device_launch(device, device_kernel(device, RANKS, "reduce_fold"), shared, &args);
+    args = (RankArgs){*batch, args.to, args.from, SERIES_FOLDED};
+    device_launch(device, score, shared, &args);
+}
+
+static kc_status run_batches(Device *device, Batch batch, int64_t count,
+                             const kc_progress *progress, kc_error *error) {
+    const SplitShape *shape = &batch.shape;
+    device_launch(device, device_kernel(device, RANKS, "reduce_tabulate_scores"),
+                  chunk_grid((shape->kept + 1) / 2), &batch);
+    device_launch(device, device_kernel(device, MIXING, "reduce_tabulate_twiddles"),
+                  chunk_grid(shape->padded / 2), &batch);
+    for (; batch.first < count; batch.first += batch.columns) {
+        TRY(progress_report(progress, "diagnostics", (double)batch.first / (double)count, error));
+        batch.columns = MIN(batch.columns, count - batch.first);
+        rank_batch(device, &batch);
+        device_launch(device, device_kernel(device, MIXING, "reduce_mixing"),
+                      reduce_grid(SERIES_COUNT * batch.columns, shape->length), &batch);
+        device_launch(device, device_kernel(device, MIXING, "reduce_screen"),
+                      chunk_grid(shape->chains), &batch);
+        TRY(device_finish(device, error));
+    }
+    return KC_OK;
+}
+
+static void set_levels(Batch *batch, const kc_summary *summary) {
+    const double last = (double)batch->shape.length - 1;
+    batch->level_count = LEVEL_USER + summary->quantile_count;
+    batch->positions[LEVEL_LOW] = 1 + last * 0.05;
+    batch->positions[LEVEL_HIGH] = 1 + last * 0.95;
+    for (int q = 0; q < summary->quantile_count; q++)
+        batch->positions[LEVEL_USER + q] = 1 + last * summary->quantiles[q];
+}
+
+kc_status reduce_columns(const kc_fit *fit, const kc_summary *summary, const kc_progress *progress,
+                         Arena *arena, Reduction *reduction, kc_error *error) {
+    Device *device = fit->device;
+    const int64_t count = reduction->count, chains = fit->run.chains;
+    reduction->shape = split_shape(&fit->run);
+    reduction->marginals = ARENA_NEW(arena, Marginal, count);
+    reduction->mixing = arena_allocate(arena, count, sizeof *reduction->mixing);
+    reduction->screens = ARENA_NEW(arena, ChainScreen, chains);
+    for (int64_t chain = 0; chain < chains; chain++)
+        reduction->screens[chain].motion = 1;
+
+    g_autoptr(Arena) scratch = arena_new();
+    Batch batch = {.shape = reduction->shape, .table = fit->values};
+    batch.work_size = work_size(&batch.shape);
+    batch.columns = batch_columns(device_traits(device), &batch, count);
+    set_levels(&batch, summary);
+    allocate_batch(device, scratch, reduction, &batch);
+    if (summary->divergences > 0)
+        batch.diverging = split_statistic(fit, "diverging", batch, scratch);
+    TRY(device_finish(device, error));
+    TRY(run_batches(device, batch, count, progress, error));
+
+    TRY(device_download(device, reduction->marginals, batch.marginals, count * sizeof(Marginal),
+                        error));
+    TRY(device_download(device, reduction->mixing, batch.mixing, count * sizeof *reduction->mixing,
+                        error));
+    return device_download(device, reduction->screens, batch.worst, chains * sizeof(ChainScreen),
+                           error);
+}

@@ -1,0 +1,41 @@
+// Runs the kernels of kernels/reduce/ over a fit, and brings back their results.
+#ifndef KILOCHAIN_SUMMARY_REDUCE_H
+#define KILOCHAIN_SUMMARY_REDUCE_H
+
+#include "host/fit/fit.h"
+#include "kernels/reduce/batch.h"
+#include "kilochain/summary.h"
+
+typedef struct {
+    int64_t count;
+    int64_t *column_of; // [count], in the fit.
+    bool *is_judged;    // [count]
+
+    // The results:
+    SplitShape shape;
+    Marginal *marginals;            // [count]
+    Mixing (*mixing)[SERIES_COUNT]; // [count]
+    ChainScreen *screens;           // [chain], its worst over the judged columns.
+} Reduction;
+
+// Fills in the results, in the arena, at the quantiles that the summary lists. The summary's
+// divergences must be counted already.
+kc_status reduce_columns(const kc_fit *fit, const kc_summary *summary, const kc_progress *progress,
+                         Arena *arena, Reduction *reduction, kc_error *error);
+
+// Fills in the summary's divergences, max_depth_hits and ebfmi.
+kc_status reduce_sampler(const kc_fit *fit, kc_summary *summary, kc_error *error);
+
+// Fills in the summary's predictives, in the arena.
+kc_status reduce_likelihoods(const kc_fit *fit, Arena *arena, kc_summary *summary, kc_error *error);
+
+// The blocks that take `count` items, `size` each.
+static inline int64_t chunks_of(int64_t count, int64_t size) { return (count + size - 1) / size; }
+
+// Blocks with threads enough for `items` each: whole warps, and few enough to leave each thread
+// 128 registers.
+static inline Grid reduce_grid(int64_t blocks, int64_t items) {
+    return (Grid){blocks, 32 * (int)CLAMP(items / 256, 1, 16)};
+}
+
+#endif

@@ -1,0 +1,98 @@
+// The sampler's health and the predictive densities.
+#include "kernels/reduce/totals.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "host/summary/reduce.h"
+
+#define TOTALS "kernels/reduce/totals.c"
+
+static const double *statistic_values(const kc_fit *fit, const char *name) {
+    const Variable *statistic = fit_statistic(fit, name);
+    return statistic ? fit_values(fit, statistic) : NULL;
+}
+
+static Grid totals_grid(int64_t length) {
+    return reduce_grid(chunks_of(length, TOTALS_CHUNK), MIN(length, TOTALS_CHUNK));
+}
+
+kc_status reduce_sampler(const kc_fit *fit, kc_summary *summary, kc_error *error) {
+    g_autoptr(Arena) scratch = arena_new();
+    Device *device = fit->device;
+    const Grid grid = totals_grid(fit_length(fit));
+    const SamplerArgs args = {
+        .diverging = statistic_values(fit, "diverging"),
+        .tree_depth = fit->run.max_depth > 0 ? statistic_values(fit, "tree_depth") : NULL,
+        .energy = statistic_values(fit, "energy"),
+        .length = fit_length(fit),
+        .draws = fit->run.draws,
+        .max_depth = fit->run.max_depth,
+        .totals = DEVICE_NEW(device, scratch, SamplerTotals, grid.blocks),
+    };
+    device_launch(device, device_kernel(device, TOTALS, "reduce_sampler_totals"), grid, &args);
+    SamplerTotals *totals = ARENA_NEW(scratch, SamplerTotals, grid.blocks);
+    TRY(device_download(device, totals, args.totals, grid.blocks * sizeof *totals, error));
+
+    double steps = 0, sum = 0, squares = 0;
+    for (int64_t i = 0; i < grid.blocks; i++) {
+        summary->divergences += (int64_t)totals[i].divergences;
+        summary->max_depth_hits += (int64_t)totals[i].max_depth_hits;
+        steps += totals[i].energy_steps;
+        sum += totals[i].energy_sum;
+        squares += totals[i].energy_squares;
+    }
+    // Betancourt (2016), but over the variance of all chains together: a short chain's own
+    // variance is too small just when its energy moves slowly, which would hide the fault.
+    const double length = (double)args.length;
+    const double variance = (squares - sum * sum / length) / (length - 1);
+    summary->ebfmi = args.energy ? steps / (length - fit->run.chains) / variance : NAN;
+    return KC_OK;
+}
+
+static bool is_log_likelihood(const Variable *variable) {
+    const char *name = variable->info.name;
+    return variable->info.role != KC_STATISTIC && variable->columns > 0 &&
+           (strcmp(name, "log_lik") == 0 || g_str_has_prefix(name, "log_lik_") ||
+            g_str_has_suffix(name, "_log_lik"));
+}
+
+static kc_status reduce_likelihood(const kc_fit *fit, const Variable *variable, Arena *arena,
+                                   kc_predictive *predictive, kc_error *error) {
+    g_autoptr(Arena) scratch = arena_new();
+    Device *device = fit->device;
+    const int64_t count = variable->columns, length = fit_length(fit);
+    const double *columns = fit_values(fit, variable);
+    double *sums = DEVICE_NEW(device, scratch, double, length);
+    double *means = DEVICE_NEW(device, scratch, double, count + 1); // The joint density is last.
+    TRY(device_finish(device, error));
+
+    Kernel *log_mean = device_kernel(device, TOTALS, "reduce_log_mean_exp");
+    device_launch(device, log_mean, reduce_grid(count, length),
+                  &(LikelihoodArgs){columns, count, length, means});
+    device_launch(device, device_kernel(device, TOTALS, "reduce_row_sums"), totals_grid(length),
+                  &(LikelihoodArgs){columns, count, length, sums});
+    device_launch(device, log_mean, reduce_grid(1, length),
+                  &(LikelihoodArgs){sums, 1, length, means + count});
+    double *densities = ARENA_NEW(arena, double, count + 1);
+    TRY(device_download(device, densities, means, (count + 1) * sizeof(double), error));
+
+    *predictive = (kc_predictive){.name = arena_printf(arena, "%s", variable->info.name),
+                                  .joint = densities[count],
+                                  .count = count,
+                                  .pointwise = densities};
+    for (int64_t i = 0; i < count; i++)
+        predictive->pointwise_sum += densities[i];
+    return KC_OK;
+}
+
+kc_status reduce_likelihoods(const kc_fit *fit, Arena *arena, kc_summary *summary,
+                             kc_error *error) {
+    kc_predictive *predictives = ARENA_NEW(arena, kc_predictive, fit->variables->len);
+    summary->predictives = predictives;
+    for (guint i = 0; i < fit->variables->len; i++)
+        if (is_log_likelihood(fit->variables->pdata[i]))
+            TRY(reduce_likelihood(fit, fit->variables->pdata[i], arena,
+                                  &predictives[summary->predictive_count++], error));
+    return KC_OK;
+}

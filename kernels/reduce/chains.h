@@ -1,0 +1,115 @@
+// Comparisons between the chains of one series: what thousands of short chains can show and a few
+// long ones cannot. All threads of a block must call these functions together.
+#ifndef KILOCHAIN_KERNELS_REDUCE_CHAINS_H
+#define KILOCHAIN_KERNELS_REDUCE_CHAINS_H
+
+#include "kernels/portable.h"
+#include "kernels/reduce/batch.h"
+
+// Fills means[span] with the mean over some rows of each sequence, repeated to fill the span; or,
+// for `of_steps`, with the mean squared step from each of those rows to the next.
+DEVICE void sequence_means(const SplitShape *shape, const double *RESTRICT series, int64_t rows,
+                           bool of_steps, double *RESTRICT means) {
+    const int64_t width = shape->sequences, span = shape->span, count = rows * width;
+    FOR_BLOCK (j, span)
+        means[j] = 0;
+    for (int64_t start = 0; start < count; start += span) {
+        const double *from = series + start;
+        const int64_t size = min_index(span, count - start);
+        VECTORISE()
+        FOR_BLOCK (j, size) {
+            const double step = of_steps ? from[j + width] - from[j] : 0;
+            means[j] += of_steps ? step * step : from[j];
+        }
+    }
+    block_sync();
+    FOR_BLOCK (sequence, width) {
+        double sum = 0;
+        for (int64_t j = sequence; j < span; j += width)
+            sum += means[j];
+        for (int64_t j = sequence; j < span; j += width)
+            means[j] = sum / rows;
+    }
+    block_sync();
+}
+
+DEVICE double mean_of(const double *values, int64_t count) {
+    double sum = 0;
+    VECTORISE(reduction(+ : sum))
+    FOR_BLOCK (i, count)
+        sum += values[i];
+    return block_sum(sum) / count;
+}
+
+// NaN for a single pair.
+DEVICE double covariance_of(const double *a, const double *b, int64_t count) {
+    const double mean_a = mean_of(a, count), mean_b = a == b ? mean_a : mean_of(b, count);
+    double sum = 0;
+    VECTORISE(reduction(+ : sum))
+    FOR_BLOCK (i, count)
+        sum += (a[i] - mean_a) * (b[i] - mean_b);
+    return block_sum(sum) / (count - 1);
+}
+
+DEVICE double variance_of(const double *values, int64_t count) {
+    return covariance_of(values, values, count);
+}
+
+// The variances behind nested R-hat (Margossian et al. 2024). Overwrites spare[superchain].
+DEVICE void compare_superchains(const SplitShape *shape, const double *chain_means, double *spare,
+                                Mixing *mixing) {
+    const int64_t size = shape->superchain_size, count = shape->chains / size;
+    double squares = 0;
+    FOR_BLOCK (superchain, count) {
+        const double *means = chain_means + superchain * size;
+        double sum = 0;
+        for (int64_t i = 0; i < size; i++)
+            sum += means[i];
+        const double mean = spare[superchain] = sum / size;
+        for (int64_t i = 0; i < size; i++)
+            squares += (means[i] - mean) * (means[i] - mean);
+    }
+    mixing->sibling_variance = block_sum(squares) / max_index(shape->chains - count, 1);
+    mixing->superchain_variance = variance_of(spare, count);
+    mixing->chain_variance = variance_of(chain_means, shape->chains);
+}
+
+// Compares each chain's first quarter with its last. Overwrites early[span] and late[span].
+DEVICE void compare_ends(const SplitShape *shape, const double *series, double *early, double *late,
+                         Mixing *mixing) {
+    const int64_t chains = shape->chains, rows = max_index(shape->rows / 2, 1);
+    sequence_means(shape, series, rows, false, early);
+    sequence_means(shape, series + (shape->rows - rows) * shape->sequences, rows, false, late);
+    const double *first = early, *last = late + shape->sequences - chains;
+    mixing->drift = mean_of(last, chains) - mean_of(first, chains);
+    mixing->first_variance = variance_of(first, chains);
+    mixing->last_variance = variance_of(last, chains);
+    mixing->covariance = covariance_of(first, last, chains);
+}
+
+// Fills in how far each chain's mean score lies from the others'. Long chains can differ by many
+// standard errors and still cover the same ground, so a distance counts only beyond one unit.
+DEVICE void screen_positions(int64_t chains, const double *means, double variance,
+                             ChainScreen *screens) {
+    const double centre = mean_of(means, chains), inflation = chains / (chains - 1.0);
+    FOR_BLOCK (chain, chains) {
+        const double gap = (means[chain] - centre) * inflation;
+        screens[chain].distance = 0;
+        if (chains > 2 && fabs(gap) > 1) {
+            const double others = ((chains - 1) * variance - gap * gap / inflation) / (chains - 2);
+            screens[chain].distance = fabs(gap) / sqrt(fmax(others, 1e-12) * inflation);
+        }
+    }
+}
+
+// Fills in how much each chain moves beside the others. Overwrites steps[span].
+DEVICE void screen_motion(const SplitShape *shape, const double *series, double *steps,
+                          ChainScreen *screens) {
+    sequence_means(shape, series, shape->rows - 1, true, steps);
+    const double usual = mean_of(steps, shape->sequences);
+    FOR_BLOCK (chain, shape->chains)
+        screens[chain].motion =
+            usual > 0 ? (steps[chain] + steps[shape->chains + chain]) / (2 * usual) : 0;
+}
+
+#endif
