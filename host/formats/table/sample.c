@@ -1,0 +1,150 @@
+#include "host/formats/table/sample.h"
+
+#include <string.h>
+
+enum {
+    SAMPLE_BYTES = 1 << 18,
+    MIN_SAMPLE_LINES = 16, // However long they are.
+    SEPARATOR_ROWS = 60,
+};
+
+kc_status sample_read(TextFile *file, Arena *arena, GPtrArray **lines, kc_error *error) {
+    *lines = arena_list(arena);
+    for (size_t bytes = 0; bytes < SAMPLE_BYTES || (*lines)->len < MIN_SAMPLE_LINES;) {
+        TextLine line;
+        TRY(text_file_read_line(file, &line, error));
+        if (!line.text)
+            break;
+        line.text = arena_copy(arena, line.text, line.length + 1, 1);
+        g_ptr_array_add(*lines, arena_copy(arena, &line, 1, sizeof line));
+        bytes += line.length + 1;
+    }
+    return KC_OK;
+}
+
+// "#N/A" and "#1" are cells. Excel reads the separator from a line such as "sep=;".
+bool is_comment_line(const char *line) {
+    return (line[0] == '#' && strchr(" \t#", line[1])) || g_str_has_prefix(line, "sep=");
+}
+
+static SampleRow *keep_row(const TableRow *row, bool is_comment, Arena *arena) {
+    SampleRow *kept = ARENA_NEW(arena, SampleRow, 1);
+    const char **cells = ARENA_NEW(arena, const char *, row->count);
+    for (int i = 0; i < row->count; i++) {
+        cells[i] = arena_copy(arena, row->cells[i], strlen(row->cells[i]) + 1, 1);
+        const CellKind kind = cell_kind(cells[i]);
+        kept->numbers += kind == CELL_NUMBER;
+        kept->values += kind == CELL_NUMBER || kind == CELL_TIME;
+        kept->texts += kind == CELL_TEXT;
+    }
+    kept->row = *row;
+    kept->row.cells = cells;
+    kept->is_comment = is_comment;
+    return kept;
+}
+
+GPtrArray *sample_split(const GPtrArray *lines, char separator, guint limit, Arena *arena) {
+    g_autoptr(Splitter) splitter = splitter_new(separator);
+    GPtrArray *rows = arena_list(arena);
+    bool follows_gap = false;
+    for (guint i = 0; i < lines->len && limit > 0; i++) {
+        TextLine line = *(const TextLine *)lines->pdata[i];
+        const bool is_comment = !splitter_open_line(splitter) && is_comment_line(line.text);
+        if (is_comment) {
+            const size_t marker = line.text[0] == '#' ? strspn(line.text, "#") : line.length;
+            line.text += marker;
+            line.length -= marker;
+        }
+        // A comment's stray quote must not swallow the lines below it.
+        g_autoptr(Splitter) apart = is_comment ? splitter_new(separator) : NULL;
+        const TableRow *row = splitter_feed(apart ? apart : splitter, &line);
+        if (!row)
+            continue;
+        if (row->filled > 0) {
+            SampleRow *kept = keep_row(row, is_comment, arena);
+            kept->follows_gap = follows_gap;
+            g_ptr_array_add(rows, kept);
+            limit -= !is_comment;
+        }
+        follows_gap = row->filled == 0;
+    }
+    return rows;
+}
+
+// How a separator does on the first rows. The later half of them is judged, to pass over titles.
+typedef struct {
+    bool splits;     // Most rows have several cells.
+    bool has_values; // Most rows have several cells, a number among them.
+    bool has_text;   // Some row has a cell of text.
+    bool is_uneven;  // The rows, or the header, differ in their counts of cells.
+} Trial;
+
+static Trial try_separator(const GPtrArray *lines, char separator) {
+    g_autoptr(Arena) arena = arena_new();
+    const GPtrArray *rows = sample_split(lines, separator, SEPARATOR_ROWS, arena);
+    GPtrArray *judged = arena_list(arena);
+    for (guint i = 0; i < rows->len; i++)
+        if (!((const SampleRow *)rows->pdata[i])->is_comment)
+            g_ptr_array_add(judged, rows->pdata[i]);
+    Trial trial = {0};
+    int count = 0, split = 0, with_values = 0;
+    for (guint i = judged->len; i-- > 0;) {
+        const SampleRow *sample = judged->pdata[i];
+        const SampleRow *last = judged->pdata[judged->len - 1];
+        trial.is_uneven |= sample->row.count != last->row.count;
+        if (i < judged->len / 2 && sample->texts > 0)
+            break;
+        count++;
+        split += sample->row.count > 1;
+        with_values += sample->row.count > 1 && sample->numbers > 0;
+        trial.has_text |= sample->texts > 0;
+    }
+    trial.splits = 2 * split > count;
+    trial.has_values = 2 * with_values > count;
+    return trial;
+}
+
+// Lines such as "9,35" are one column with decimal commas if their header is a single name, or if
+// some of them have no comma. Otherwise they are two columns of whole numbers.
+static bool is_one_column(const GPtrArray *lines) {
+    const Trial whole = try_separator(lines, NO_SEPARATOR);
+    g_autoptr(Arena) arena = arena_new();
+    const GPtrArray *rows = sample_split(lines, ',', SEPARATOR_ROWS, arena);
+    bool has_lone_cell = false;
+    for (guint i = 0; i < rows->len; i++) {
+        const SampleRow *sample = rows->pdata[i];
+        if (sample->is_comment)
+            continue;
+        if (sample->row.count > 2 && sample->texts == 0)
+            return false;
+        // The last row with text is the header.
+        has_lone_cell = sample->row.count == 1 || (has_lone_cell && sample->texts == 0);
+    }
+    return !whole.has_text && has_lone_cell;
+}
+
+char sample_separator(const GPtrArray *lines) {
+    // Blanks fall within many cells, and commas within some, so the rarer characters come first.
+    static const char SEPARATORS[] = {'\t', ';', '|', ','};
+    const Trial blanks = try_separator(lines, RUNS_OF_BLANKS);
+    const bool blanks_part_numbers = blanks.has_values && !blanks.has_text;
+    char fallback = blanks.splits ? RUNS_OF_BLANKS : NO_SEPARATOR;
+    bool has_fallback = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(SEPARATORS); i++) {
+        const char separator = SEPARATORS[i];
+        const Trial trial = try_separator(lines, separator);
+        if (!trial.splits)
+            continue;
+        // Columns lined up with tabs and spaces, or decimal commas between blanks.
+        if (blanks_part_numbers && (trial.has_text || (trial.is_uneven && !blanks.is_uneven)))
+            return RUNS_OF_BLANKS;
+        if (separator == ',' && is_one_column(lines))
+            return NO_SEPARATOR;
+        if (trial.has_values)
+            return separator;
+        if (!has_fallback)
+            fallback = separator;
+        has_fallback = true;
+    }
+    return fallback;
+}

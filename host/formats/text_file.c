@@ -1,0 +1,129 @@
+#include "host/formats/text_file.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <zlib.h>
+
+enum { READ_BYTES = 1 << 18, QUOTED_CHARACTERS = 40 };
+
+// The most that is held at once: a line, or a file that is read whole.
+static const size_t MAX_TEXT_BYTES = (size_t)1 << 30;
+
+struct TextFile {
+    char *path;
+    gzFile stream;
+    GString *buffer;
+    size_t start; // Of the unread part of the buffer.
+    bool is_drained;
+    int64_t lines;
+};
+
+kc_status text_file_open(const char *path, TextFile **file, kc_error *error) {
+    gzFile stream = gzopen(path, "rbe");
+    if (!stream)
+        return FAIL(error, KC_BAD_INPUT, "cannot read %s: %s", path, g_strerror(errno));
+    gzbuffer(stream, READ_BYTES / 4);
+    *file = g_new(TextFile, 1);
+    **file = (TextFile){.path = g_strdup(path), .stream = stream, .buffer = g_string_new(NULL)};
+    return KC_OK;
+}
+
+void text_file_close(TextFile *file) {
+    if (!file)
+        return;
+    gzclose(file->stream);
+    g_string_free(file->buffer, TRUE);
+    g_free(file->path);
+    g_free(file);
+}
+
+// Drops what has been read from the buffer, and appends more of the file.
+static kc_status refill(TextFile *file, kc_error *error) {
+    GString *buffer = g_string_erase(file->buffer, 0, (gssize)file->start);
+    file->start = 0;
+    const size_t kept = buffer->len;
+    if (kept > MAX_TEXT_BYTES)
+        return FAIL(error, KC_BAD_INPUT, "%s:%" PRId64 ": the line is longer than 1 GiB",
+                    file->path, file->lines + 1);
+    g_string_set_size(buffer, kept + READ_BYTES);
+    const int count = gzread(file->stream, buffer->str + kept, READ_BYTES);
+    g_string_truncate(buffer, kept + MAX(count, 0));
+    int code;
+    gzerror(file->stream, &code);
+    if (code != Z_OK)
+        return FAIL(error, KC_BAD_INPUT, "cannot read %s: %s", file->path,
+                    code == Z_ERRNO ? g_strerror(errno) : "the gzip file is damaged or cut short");
+    file->is_drained = count < READ_BYTES;
+    return KC_OK;
+}
+
+// g_utf8_validate, but several times faster on the usual line, which is plain ASCII.
+static bool is_utf8(const char *text, size_t length) {
+    unsigned char bits = 0;
+#pragma omp simd reduction(| : bits)
+    for (size_t i = 0; i < length; i++)
+        bits |= (unsigned char)text[i];
+    return bits < 0x80 || g_utf8_validate_len(text, length, NULL);
+}
+
+// Buffers the next line whole, and finds its length. The search also stops at a NUL.
+static kc_status buffer_line(TextFile *file, size_t *length, kc_error *error) {
+    for (*length = 0;;) {
+        *length += strcspn(file->buffer->str + file->start + *length, "\r\n");
+        // One more byte tells a CR from a CRLF.
+        if (file->is_drained || file->start + *length + 1 < file->buffer->len)
+            return KC_OK;
+        TRY(refill(file, error));
+    }
+}
+
+kc_status text_file_read_line(TextFile *file, TextLine *line, kc_error *error) {
+    size_t length;
+    TRY(buffer_line(file, &length, error));
+    const size_t unread = file->buffer->len - file->start;
+    *line = (TextLine){0};
+    if (unread == 0)
+        return KC_OK;
+    char *text = file->buffer->str + file->start;
+    file->lines++;
+    if ((length < unread && text[length] == '\0') || !is_utf8(text, length))
+        return FAIL(error, KC_BAD_INPUT,
+                    "%s:%" PRId64 ": this is not UTF-8 text; save the file in the UTF-8 encoding "
+                    "(in a spreadsheet, as CSV UTF-8)",
+                    file->path, file->lines);
+    const bool is_crlf = text[length] == '\r' && text[length + 1] == '\n';
+    file->start += MIN(length + 1 + is_crlf, unread);
+    text[length] = '\0';
+    const size_t mark = g_str_has_prefix(text, "\uFEFF") ? strlen("\uFEFF") : 0;
+    *line = (TextLine){text + mark, length - mark, file->lines};
+    return KC_OK;
+}
+
+kc_status text_file_read_all(const char *path, char **text, kc_error *error) {
+    g_autoptr(TextFile) file = NULL;
+    TRY(text_file_open(path, &file, error));
+    g_autoptr(GString) all = g_string_new(NULL);
+    for (;;) {
+        TextLine line;
+        TRY(text_file_read_line(file, &line, error));
+        if (!line.text)
+            break;
+        if (all->len + line.length > MAX_TEXT_BYTES)
+            return FAIL(error, KC_BAD_INPUT, "%s holds more than 1 GiB of text", path);
+        g_string_append_c(g_string_append_len(all, line.text, (gssize)line.length), '\n');
+    }
+    *text = g_string_free(g_steal_pointer(&all), FALSE);
+    return KC_OK;
+}
+
+char *text_quoted(const char *text) {
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *quoted = g_string_new("\"");
+    const char *at = valid;
+    for (int i = 0; *at && i < QUOTED_CHARACTERS; i++, at = g_utf8_next_char(at)) {
+        const gunichar character = g_utf8_get_char(at);
+        g_string_append_unichar(quoted, g_unichar_iscntrl(character) ? ' ' : character);
+    }
+    return g_string_free(g_string_append(quoted, *at ? "...\"" : "\""), FALSE);
+}
