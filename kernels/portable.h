@@ -6,6 +6,7 @@
 //   DEVICE                          marks a function that kernels call; COLD one not worth inlining
 //   BLOCK_SHARED                    marks an array that the threads of a block share
 //   VECTORISE(clauses)              before a loop with independent iterations: OpenMP's `simd`
+//   UNROLL                          before a hot loop of a few rounds, fixed in number
 //   thread_rank(), thread_count()
 //   block_sync()                    all threads of the block must call it
 //   block_sum(x), block_max(x)      all must call it and all receive the result; it also syncs

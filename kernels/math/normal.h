@@ -23,7 +23,7 @@ ALWAYS_INLINE double core_quantile(double offset) {
 // The point above which the probability is `tail`.
 ALWAYS_INLINE double tail_quantile(double tail) {
     // The scale makes subnormal numbers normal.
-    const double root = sqrt(64 * 0.6931471805599453 - log_positive(tail * 0x1p64));
+    const double root = sqrt(64 * LOG_TWO - log_positive(tail * 0x1p64));
     const double r = root - 1.6, s = root - 5;
     const double near_top =
         POLY7(r, 1.42343711074968357734, 4.63033784615654529590, 5.76949722146069140550,

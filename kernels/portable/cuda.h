@@ -14,6 +14,7 @@
 #define BLOCK_SHARED __shared__
 #define RESTRICT __restrict__
 #define VECTORISE(...)
+#define UNROLL
 #define KERNEL(name, Args)                                                                         \
     DEVICE void name##_block(const Args *args, int64_t block);                                     \
     extern "C" __global__ void name(const __grid_constant__ Args args) {                           \

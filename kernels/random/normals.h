@@ -27,8 +27,9 @@ DEVICE LaneBits lane_numbers(void) {
     EACH_LANE(numbers, l);
 }
 
-DEVICE LaneBlock lane_philox(uint64_t key, LaneBlock counter) {
+ALWAYS_INLINE LaneBlock lane_philox(uint64_t key, LaneBlock counter) {
     LaneBits key0 = splat_bits(key), key1 = splat_bits(key >> 32);
+    UNROLL
     for (int round = 0; round < PHILOX_ROUNDS; round++) {
         const LaneBits low = multiply_low_words(counter.word[0], PHILOX_FACTOR_0);
         const LaneBits high = multiply_low_words(counter.word[2], PHILOX_FACTOR_1);
@@ -54,7 +55,7 @@ typedef struct {
 
 // The direction is an angle within 45 degrees of an axis, which the word's top two bits choose.
 // tests/kernels/fixtures/fit_coefficients.py derives the coefficients.
-DEVICE NormalPair box_muller(LaneBits radius_word, LaneBits direction_word) {
+ALWAYS_INLINE NormalPair box_muller(LaneBits radius_word, LaneBits direction_word) {
     const real radius = lane_sqrt(-2 * lane_log_positive(uniform_of_bits(radius_word, 32)));
     const real turn = uniform_of_bits(direction_word, 30) - 0.5, z = turn * turn;
     const real sine = turn * POLY6(z, 1.5707963267948966, -0.6459640975062443, 0.07969262624603952,

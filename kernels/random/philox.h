@@ -38,6 +38,7 @@ DEVICE PhiloxBlock philox(uint64_t key, PhiloxBlock counter) {
 #else
 DEVICE PhiloxBlock philox(uint64_t key, PhiloxBlock counter) {
     uint32_t key0 = (uint32_t)key, key1 = (uint32_t)(key >> 32);
+    UNROLL
     for (int round = 0; round < PHILOX_ROUNDS; round++) {
         const uint64_t low = (uint64_t)PHILOX_FACTOR_0 * counter.word[0];
         const uint64_t high = (uint64_t)PHILOX_FACTOR_1 * counter.word[2];
