@@ -36,7 +36,7 @@ COLD real lgamma_anywhere(real x) {
     const mask is_negative = x < 0;
     const real direct = lgamma_positive(blend(is_negative, 1 - x, x));
     const real reflected = -lane_log(lane_abs(lane_sin(reflection_angle(x))) / PI) - direct;
-    return blend(x == -INFINITY, -x, blend(is_negative, reflected, direct));
+    return blend(is_negative, blend(x == lane_floor(x), splat(INFINITY), reflected), direct);
 }
 
 // log |gamma(x)|.
