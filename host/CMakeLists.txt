@@ -23,3 +23,5 @@ target_include_directories(host PUBLIC ${PROJECT_BINARY_DIR})
 add_library(kilochain SHARED)
 target_link_libraries(kilochain PRIVATE host)
 add_dependencies(product kilochain)
+
+add_subdirectory(cli)

@@ -1,0 +1,9 @@
+# The program sees the library through include/ alone, and has its own copy of the base utilities.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_executable(cli ${sources} ../base/arena.c ../base/error.c)
+set_target_properties(cli PROPERTIES OUTPUT_NAME kilochain)
+target_compile_definitions(cli PRIVATE _GNU_SOURCE)
+target_compile_options(cli PRIVATE -ffunction-sections)
+target_link_options(cli PRIVATE LINKER:--gc-sections)
+target_link_libraries(cli PRIVATE kilochain PkgConfig::GLIB PkgConfig::FORMATS m)
+add_dependencies(product cli)

@@ -1,0 +1,58 @@
+// The kilochain program. Results go to standard output; progress, warnings and errors go to
+// standard error.
+#include <errno.h>
+#include <stdio.h>
+
+#include "host/cli/command.h"
+#include "host/cli/progress.h"
+
+enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_BAD_USAGE = 2, EXIT_INTERRUPTED = 130 };
+
+extern const Command DEVICES_COMMAND;
+
+static const Command *const COMMANDS[] = {
+    &DEVICES_COMMAND, //
+    NULL,
+};
+
+static const Command PROGRAM = {
+    .name = "kilochain",
+    .purpose = "Bayesian inference with thousands of chains, on a GPU or on CPU vector lanes",
+    .details = "'kilochain COMMAND --help' describes a command; 'kilochain --version' gives the "
+               "version.\n\n"
+               "Exit status: 0 done, 1 bad input or failure, 2 bad usage, 130 interrupted.",
+    .subcommands = COMMANDS,
+};
+
+static kc_status run(Cli *cli, kc_error *error) {
+    if (cli->argc == 2 && g_str_equal(cli->argv[1], "--version"))
+        printf("kilochain %s\n", kc_version());
+    else
+        TRY(command_run(cli, error));
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return FAIL(error, KC_FAILED, "cannot write the results: %s", g_strerror(errno));
+    return KC_OK;
+}
+
+int main(int argc, char **argv) {
+    g_autoptr(Arena) arena = arena_new();
+    Cli cli = {arena, &PROGRAM, PROGRAM.name, argc, argv, arena_list(arena)};
+    kc_error error = {0};
+    progress_catch_interrupts();
+    const kc_status status = run(&cli, &error);
+    progress_clear();
+
+    // Ctrl-C also reaches a compiler that we started, whose failure is then not the news.
+    if (status == KC_INTERRUPTED || progress_was_interrupted()) {
+        fprintf(stderr, "kilochain: %s\n",
+                status == KC_INTERRUPTED ? error.message : "interrupted");
+        return EXIT_INTERRUPTED;
+    }
+    if (status == KC_OK)
+        return EXIT_DONE;
+    fprintf(stderr, "kilochain: %s\n", error.message);
+    if (status != KC_BAD_OPTION)
+        return EXIT_FAILED;
+    fprintf(stderr, "See '%s --help'.\n", cli.name);
+    return EXIT_BAD_USAGE;
+}

@@ -1,0 +1,101 @@
+#include "host/cli/results.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/cli/progress.h"
+#include "host/cli/shared_options.h"
+#include "host/cli/summary_output.h"
+
+static int compare_doubles(const void *a, const void *b) {
+    const double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+// Checked here as well as in the library, which would see them only after the run.
+static kc_status read_quantiles(Cli *cli, const char *text, void *value, kc_error *error) {
+    kc_summary_options *summary = value;
+    Numbers levels = {0};
+    TRY(read_numbers(cli, text, &levels, error));
+    if (levels.count > KC_MAX_QUANTILES)
+        return FAIL(error, KC_BAD_OPTION, "at most %d levels may be given", KC_MAX_QUANTILES);
+    qsort(levels.values, levels.count, sizeof(double), compare_doubles);
+    summary->quantile_count = 0;
+    for (int i = 0; i < levels.count; i++) {
+        const double level = levels.values[i];
+        if (level < 0 || level > 1)
+            return FAIL(error, KC_BAD_OPTION, "%g is not a level from 0 to 1, such as 0.95", level);
+        if (i == 0 || level != levels.values[i - 1])
+            summary->quantiles[summary->quantile_count++] = level;
+    }
+    return KC_OK;
+}
+
+// Splits at commas, but not at the one in L[2,1].
+static kc_status read_names(Cli *cli, const char *text, void *value, kc_error *error) {
+    GPtrArray *names = arena_list(cli->arena);
+    char *name = arena_allocate(cli->arena, strlen(text) + 1, 1), *end = name;
+    bool is_in_brackets = false;
+    do {
+        is_in_brackets = *text == '[' || (is_in_brackets && *text != ']');
+        if (*text == '\0' || (*text == ',' && !is_in_brackets)) {
+            if (end == name)
+                return FAIL(error, KC_BAD_OPTION, "a name is empty");
+            g_ptr_array_add(names, name);
+            name = ++end;
+        } else if (*text != ' ') {
+            *end++ = *text;
+        }
+    } while (*text++);
+    g_ptr_array_add(names, NULL);
+    *(const char *const **)value = (const char *const *)names->pdata;
+    return KC_OK;
+}
+
+void option_summary(Cli *cli, Results *results) {
+    options_heading(cli, "Results");
+    option_custom(cli, "quantiles", "P,...", read_quantiles, &results->summary,
+                  "Levels of the quantiles (default: 0.05,0.95)");
+    option_custom(cli, "variables", "NAME,...", read_names, &results->variables,
+                  "Show only these variables or elements, such as sigma,beta[2]. The verdict "
+                  "still rests on all");
+    option_flag(cli, "all", &results->shows_all,
+                "Show every row, where the table would be cut short");
+    option_json(cli, &results->json);
+    results->summary.progress = progress_bar();
+}
+
+void option_results(Cli *cli, Results *results) {
+    option_summary(cli, results);
+    option_text(cli, "output", "FIT.zarr", &results->output,
+                "Store the draws, as Zarr in ArviZ's layout (default: nothing is stored)");
+    option_flag(cli, "overwrite", &results->overwrite, "Replace a fit that is already there");
+}
+
+static kc_status summarise(Cli *cli, const Results *results, const kc_fit *fit, kc_error *error) {
+    kc_summary *summary = NULL;
+    TRY(kc_fit_summarise(fit, &results->summary, &summary, error));
+    arena_adopt(cli->arena, summary, (GDestroyNotify)kc_summary_free);
+    progress_clear();
+    if (results->json)
+        summary_print_json(cli->arena, summary, results);
+    else
+        summary_print_text(cli->arena, summary, results);
+    return KC_OK;
+}
+
+kc_status results_produce(Cli *cli, const Results *results, MakeFit *make, void *job,
+                          kc_error *error) {
+    if (results->output)
+        TRY(kc_fit_check_output(results->output, results->overwrite, error));
+    kc_fit *fit = NULL;
+    TRY(make(cli, job, &fit, error));
+    arena_adopt(cli->arena, fit, (GDestroyNotify)kc_fit_free);
+    if (!results->output || kc_fit_write(fit, results->output, results->overwrite, error) == KC_OK)
+        return summarise(cli, results, fit, error);
+
+    // The draws could not be stored, but the run need not be lost as well.
+    kc_error lesser;
+    summarise(cli, results, fit, &lesser);
+    return error->status;
+}

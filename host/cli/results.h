@@ -1,0 +1,31 @@
+// What a command does with a fit: store it, summarise it and print the summary.
+#ifndef KILOCHAIN_CLI_RESULTS_H
+#define KILOCHAIN_CLI_RESULTS_H
+
+#include "host/cli/command.h"
+
+// Start from zeros.
+typedef struct {
+    const char *output; // Where to store the fit, or NULL.
+    bool overwrite;
+    kc_summary_options summary;
+    const char *const *variables; // The names to show, up to a NULL; or NULL for the default.
+    bool shows_all;
+    bool json;
+    kc_data *observed; // If it has a column x, the table shows that beside x_rep. May be NULL.
+} Results;
+
+// --quantiles, --variables, --all and --json, under their own heading.
+void option_summary(Cli *cli, Results *results);
+
+// Those, and --output and --overwrite.
+void option_results(Cli *cli, Results *results);
+
+typedef kc_status MakeFit(Cli *cli, void *job, kc_fit **fit, kc_error *error);
+
+// Checks the output path, makes the fit, writes it, summarises it and prints the summary.
+// `make` may change the results that it was given through its job.
+kc_status results_produce(Cli *cli, const Results *results, MakeFit *make, void *job,
+                          kc_error *error);
+
+#endif
