@@ -36,6 +36,7 @@ function(add_kilochain_module name)
   add_dependencies(modules ${name})
 endfunction()
 
+include(cmake/cuda.cmake)
 add_subdirectory(kernels)
 add_subdirectory(host)
 if(KILOCHAIN_TESTS)

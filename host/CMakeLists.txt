@@ -1,7 +1,7 @@
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0)
+pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET GLOBAL glib-2.0)
 pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET json-c zlib)
 find_library(CSV_LIBRARY csv REQUIRED)
 
@@ -25,3 +25,4 @@ target_link_libraries(kilochain PRIVATE host)
 add_dependencies(product kilochain)
 
 add_subdirectory(cli)
+add_subdirectory(device/cuda)

@@ -7,6 +7,7 @@ struct Device {
     gatomicrefcount references;
     Backend *backend;
     kc_error failure;    // The first one; its status is KC_OK until then.
+    bool in_step;        // Of device_repeat.
     GMutex lock;         // Guards `programs`.
     GPtrArray *programs; // All that are loaded.
     GHashTable *by_path; // Those of kernels/.
@@ -56,7 +57,15 @@ void device_unref(Device *device) {
 
 const DeviceTraits *device_traits(const Device *device) { return &device->backend->traits; }
 
+// Every device refuses what a recording could not hold, so that a step that works on one works on
+// all.
+static void refuse_in_step(Device *device, const char *action) {
+    if (device->in_step && device->failure.status == KC_OK)
+        error_set(&device->failure, KC_FAILED, "a repeated step cannot %s", action);
+}
+
 kc_status device_finish(Device *device, kc_error *error) {
+    refuse_in_step(device, "wait for the device");
     if (device->failure.status == KC_OK)
         device->backend->finish(device->backend, &device->failure);
     if (device->failure.status != KC_OK)
@@ -77,6 +86,7 @@ static void allocation_free(void *pointer) {
 }
 
 void *device_allocate(Device *device, Arena *arena, size_t count, size_t size) {
+    refuse_in_step(device, "allocate");
     const kc_device_info *info = &device->backend->traits.info;
     if (device->failure.status == KC_OK && count > info->memory_bytes / size)
         error_set(&device->failure, KC_FAILED,
@@ -98,10 +108,15 @@ void *device_clone(Device *device, Arena *arena, const void *items, size_t count
     return memory;
 }
 
-void device_zero(Device *device, void *memory, size_t bytes) { QUEUE(device, zero, memory, bytes); }
+void device_zero(Device *device, void *memory, size_t bytes) {
+    if (bytes > 0)
+        QUEUE(device, zero, memory, bytes);
+}
 
 static void copy(Device *device, void *to, const void *from, size_t bytes,
                  CopyDirection direction) {
+    if (direction != COPY_ON_DEVICE)
+        refuse_in_step(device, "copy to or from the host");
     if (bytes > 0)
         QUEUE(device, copy, to, from, bytes, direction);
 }
@@ -178,20 +193,32 @@ void device_launch(Device *device, Kernel *kernel, Grid grid, const void *args) 
         QUEUE(device, launch, kernel, grid, args);
 }
 
-void device_repeat(Device *device, int64_t count, void (*step)(void *context), void *context) {
+static void record_and_replay(Device *device, int64_t count, void (*step)(void *), void *context) {
     Backend *backend = device->backend;
-    if (!backend->record) {
-        for (int64_t i = 0; i < count && device->failure.status == KC_OK; i++)
-            step(context);
-    } else if (device->failure.status == KC_OK &&
-               backend->record(backend, &device->failure) == KC_OK) {
+    if (device->failure.status != KC_OK || backend->record(backend, &device->failure) != KC_OK)
+        return;
+    step(context);
+    // After a failure the recording must still be ended.
+    const bool has_failed = device->failure.status != KC_OK;
+    backend->replay(backend, has_failed ? 0 : count,
+                    has_failed ? &(kc_error){0} : &device->failure);
+}
+
+void device_repeat(Device *device, int64_t count, void (*step)(void *context), void *context) {
+    const bool is_nested = device->in_step;
+    // The first step is never recorded: it loads the kernels and libraries that the rest will use.
+    const int64_t direct = device->backend->record && !is_nested ? MIN(count, 1) : count;
+    device->in_step = true;
+    for (int64_t i = 0; i < direct && device->failure.status == KC_OK; i++)
         step(context);
-        QUEUE(device, replay, count);
-    }
+    if (count > direct)
+        record_and_replay(device, count - direct, step, context);
+    device->in_step = is_nested;
 }
 
 void device_multiply(Device *device, const MatrixProduct *product) {
-    QUEUE(device, multiply, product);
+    if (product->rows > 0 && product->columns > 0)
+        QUEUE(device, multiply, product);
 }
 
 void device_sort(Device *device, const RowSort *sort) {

@@ -69,17 +69,19 @@ Kernel *program_kernel(Program *program, const char *name);
 // A kernel of a program in kernels/, such as "kernels/reduce/ranks.c". Its tiles have a team of 1.
 Kernel *device_kernel(Device *device, const char *path, const char *name);
 
+// On a GPU, `threads` is a multiple of the device's lanes, and at most 256 or the threads of the
+// program's tile, whichever is more. A CPU has one thread a block, whatever is asked.
 typedef struct {
     int64_t blocks;
-    int threads; // A multiple of the lanes. A CPU has one thread a block, whatever is asked.
+    int threads;
 } Grid;
 
 // Copies `args`, the kernel's argument structure, before it returns.
 void device_launch(Device *device, Kernel *kernel, Grid grid, const void *args);
 
 // Runs `step` `count` times. A device may instead record what one call queues and replay that, so
-// a step must queue the same work every time, and must not allocate, compile or copy to or from
-// the host.
+// a step must queue the same work every time, and must not allocate, compile, wait, or copy to
+// or from the host. It may call device_kernel.
 void device_repeat(Device *device, int64_t count, void (*step)(void *context), void *context);
 
 // --- Library operations.
@@ -98,7 +100,7 @@ typedef struct {
 void device_multiply(Device *device, const MatrixProduct *product);
 
 // Sorts each row of keys[rows][length] into `sorted`, ascending and stably; order[row][k] is where
-// sorted[row][k] stood in its row. NaNs go to either end.
+// sorted[row][k] stood in its row. NaNs go to either end. The arrays must not overlap.
 typedef struct {
     int64_t rows, length;
     const double *keys;

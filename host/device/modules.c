@@ -7,6 +7,12 @@
 #include "host/config.h"
 
 char *module_path(const char *name) {
+    const char *chosen = g_getenv("KILOCHAIN_MODULES");
+    if (chosen && *chosen) {
+        g_autofree char *path = g_strdup_printf("%s/%s.so", chosen, name);
+        if (g_file_test(path, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&path);
+    }
     Dl_info info;
     struct link_map *self = NULL;
     dladdr1((void *)module_path, &info, (void **)&self, RTLD_DL_LINKMAP);

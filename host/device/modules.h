@@ -1,4 +1,5 @@
-// The modules that the library loads at run time, from the folder beside it.
+// The modules that the library loads at run time, from the folder beside it. One in the folder that
+// $KILOCHAIN_MODULES names comes first.
 #ifndef KILOCHAIN_DEVICE_MODULES_H
 #define KILOCHAIN_DEVICE_MODULES_H
 

@@ -104,8 +104,6 @@ kc_status cpu_multiply(Backend *self, const MatrixProduct *product, kc_error *er
     g_once(&once, load_blas, &blas);
     if (!blas.sgemm)
         return FAIL(error, KC_FAILED, "cannot load OpenBLAS: %s", blas.failure);
-    if (product->rows == 0 || product->columns == 0)
-        return KC_OK;
 
     const Tile tile = choose_tile(product);
     const int64_t across = pieces(product->columns, tile.columns);
