@@ -6,9 +6,13 @@ target_link_libraries(test_support PUBLIC host GTest::gmock)
 target_compile_definitions(test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                GTEST_DONT_DEFINE_FAIL=1)
 
+set(STAND_IN_FOLDER ${PROJECT_BINARY_DIR}/stand-in)
+add_subdirectory(stand_in)
+
 set(test_environment KILOCHAIN_CACHE=${PROJECT_BINARY_DIR}/test-cache)
 
-# Each folder with *_test.cc files is a suite: the program FOLDER_tests.
+# Each folder with *_test.cc files is a suite: the program FOLDER_tests. One that opens the tested
+# device runs a second time, on the stand-in.
 file(GLOB test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cc)
 list(TRANSFORM test_files REPLACE "/.*" "" OUTPUT_VARIABLE suites)
 list(REMOVE_DUPLICATES suites)
@@ -16,12 +20,21 @@ foreach(suite IN LISTS suites)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cc)
   add_executable(${suite}_tests ${sources})
   target_link_libraries(${suite}_tests PRIVATE test_support host)
-  add_dependencies(${suite}_tests modules)
+  add_dependencies(${suite}_tests modules stand_in)
   add_test(NAME ${suite} COMMAND ${suite}_tests --gtest_brief=1)
   set_tests_properties(${suite} PROPERTIES ENVIRONMENT "${test_environment}")
+  execute_process(COMMAND grep -rqE "TestDevice|tested_device" ${CMAKE_CURRENT_SOURCE_DIR}/${suite}
+                  RESULT_VARIABLE is_absent)
+  if(NOT is_absent AND NOT suite STREQUAL stand_in)
+    add_test(NAME ${suite}.stand-in COMMAND ${suite}_tests --gtest_brief=1)
+    set_tests_properties(${suite}.stand-in PROPERTIES
+      ENVIRONMENT "${test_environment};KILOCHAIN_TEST_DEVICE=stand-in")
+  endif()
 endforeach()
 
-# Each Python file in end_to_end/ drives the built program as a user would.
+# Each Python file in end_to_end/ drives the built program as a user would. Its `--device cuda` is
+# the stand-in where a test sets KILOCHAIN_MODULES to $KILOCHAIN_STAND_IN.
+list(APPEND test_environment KILOCHAIN_STAND_IN=${STAND_IN_FOLDER})
 file(GLOB scripts CONFIGURE_DEPENDS end_to_end/test_*.py)
 foreach(script IN LISTS scripts)
   get_filename_component(name ${script} NAME_WE)

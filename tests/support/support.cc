@@ -31,6 +31,12 @@ static bool testing_on(const char *device) {
 
 bool on_stand_in() { return testing_on("stand-in"); }
 
+void use_stand_in() {
+    const auto folder =
+        std::filesystem::read_symlink("/proc/self/exe").replace_filename("stand-in");
+    g_setenv("KILOCHAIN_MODULES", folder.c_str(), TRUE);
+}
+
 kc_device_options tested_device() {
     return {on_stand_in() || testing_on("cuda") ? KC_DEVICE_CUDA : KC_DEVICE_CPU, 0};
 }

@@ -38,6 +38,9 @@ testing::AssertionResult close_to(const std::vector<double> &actual,
 // The device under test: the CPU, or CUDA where $KILOCHAIN_TEST_DEVICE is cuda or stand-in.
 kc_device_options tested_device();
 
+// From now on KC_DEVICE_CUDA opens the stand-in runtime, which is built beside the test programs.
+void use_stand_in();
+
 // The stand-in runtime is too slow for statistics, so tests that need many draws skip it.
 bool on_stand_in();
 #define SKIP_ON_STAND_IN()                                                                         \
