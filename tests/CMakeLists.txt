@@ -32,9 +32,7 @@ foreach(suite IN LISTS suites)
   endif()
 endforeach()
 
-# Each Python file in end_to_end/ drives the built program as a user would. Its `--device cuda` is
-# the stand-in where a test sets KILOCHAIN_MODULES to $KILOCHAIN_STAND_IN.
-list(APPEND test_environment KILOCHAIN_STAND_IN=${STAND_IN_FOLDER})
+# Each Python file in end_to_end/ drives the built program as a user would.
 file(GLOB scripts CONFIGURE_DEPENDS end_to_end/test_*.py)
 foreach(script IN LISTS scripts)
   get_filename_component(name ${script} NAME_WE)

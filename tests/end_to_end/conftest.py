@@ -20,12 +20,14 @@ class Kilochain:
     def __init__(self):
         self.program = str(Path(os.environ.get("KILOCHAIN", ROOT / "build/kilochain")).resolve())
         self.on_cuda = os.environ.get("KILOCHAIN_TEST_DEVICE") == "cuda"
+        self.prefix = []
 
     def command(self, *arguments):
         """The words of a command line, for tests that start the process themselves."""
         words = [str(argument) for argument in arguments]
         takes_device = len(words) > 1 and words[0] != "devices" and "--device" not in words
-        return [self.program, *words, *(["--device", "cuda"] * (self.on_cuda and takes_device))]
+        device = ["--device", "cuda"] * (self.on_cuda and takes_device)
+        return [*self.prefix, self.program, *words, *device]
 
     def run(self, *arguments, status=0, cwd=ROOT):
         """Runs it, from the project's root unless told otherwise, and checks its exit status."""
@@ -50,3 +52,13 @@ class Kilochain:
 @pytest.fixture(scope="session")
 def kilochain():
     return Kilochain()
+
+
+@pytest.fixture(scope="session")
+def on_cuda():
+    """The program with --device cuda: on the GPU if that is under test, or else on the stand-in."""
+    program = Kilochain()
+    if not program.on_cuda:
+        program.on_cuda = True
+        program.prefix = ["env", f"KILOCHAIN_MODULES={Path(program.program).parent / 'stand-in'}"]
+    return program
