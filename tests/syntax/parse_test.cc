@@ -333,12 +333,12 @@ TEST(Include, IsRelativeToTheIncludingFile) {
     g_mkdir_with_parents(scratch.path("parts").c_str(), 0700);
     scratch.write("parts/a.stan", "a +\n#include b.stan");
     scratch.write("parts/b.stan", "b");
-    for (const string path :
-         {"parts/a.stan", "\"parts/a.stan\"", "'parts/a.stan'", "<parts/a.stan>"})
-        EXPECT_EQ(parse_file(scratch.write("m.stan", "model { x =\n#include " + path +
-                                                         " // Twice.\r\n*\n#include " + path +
-                                                         "\r\n; }")),
-                  "(= x (+ (+ a (* b a)) b))");
+    for (const char *path :
+         {"parts/a.stan", R"("parts/a.stan")", "'parts/a.stan'", "<parts/a.stan>"}) {
+        const string twice = repeat(string("#include ") + path + " // Once more.\r\n*", 2);
+        EXPECT_EQ(parse_file(scratch.write("m.stan", "model { x = " + twice + " c; }")),
+                  "(= x (+ (+ a (* b a)) (* b c)))");
+    }
 }
 
 TEST(Include, PlacesErrorsInTheirOwnFile) {
