@@ -49,8 +49,8 @@ static void allocate_batch(Device *device, Arena *arena, const Reduction *reduct
     batch->values = DEVICE_NEW(device, arena, double, shape->length *columns);
     batch->series = DEVICE_NEW(device, arena, double, SERIES_COUNT * shape->length * columns);
     batch->work = DEVICE_NEW(device, arena, double, SERIES_COUNT * batch->work_size * columns);
-    batch->normal_scores = DEVICE_NEW(device, arena, double, shape->kept);
-    batch->twiddles = DEVICE_NEW(device, arena, double, shape->padded);
+    batch->normal_scores = DEVICE_NEW(device, arena, double, 2 * shape->kept);
+    batch->twiddles = DEVICE_NEW(device, arena, double, 4 * shape->padded);
     batch->marginals = DEVICE_NEW(device, arena, Marginal, count);
     batch->mixing = DEVICE_NEW(device, arena, Mixing, SERIES_COUNT * count);
     batch->screens = DEVICE_NEW(device, arena, ChainScreen, shape->chains * columns);
@@ -112,7 +112,7 @@ static kc_status run_batches(Device *device, Batch batch, int64_t count,
     device_launch(device, device_kernel(device, RANKS, "reduce_tabulate_scores"),
                   chunk_grid((shape->kept + 1) / 2), &batch);
     device_launch(device, device_kernel(device, MIXING, "reduce_tabulate_twiddles"),
-                  chunk_grid(shape->padded / 2), &batch);
+                  chunk_grid(2 * shape->padded), &batch);
     for (; batch.first < count; batch.first += batch.columns) {
         TRY(progress_report(progress, "diagnostics", (double)batch.first / (double)count, error));
         batch.columns = MIN(batch.columns, count - batch.first);

@@ -29,8 +29,9 @@ static kc_status set_quantiles(kc_summary *summary, const kc_summary_options *op
 // Names a row for lp and for each element of the model's variables, and lists their columns.
 static kc_summary_row *list_rows(const kc_fit *fit, Arena *arena, Reduction *reduction) {
     kc_summary_row *rows = ARENA_NEW(arena, kc_summary_row, fit->columns);
-    const char **labels = ARENA_NEW(arena, const char *, fit->labels->len);
-    for (guint i = 0; i < fit->labels->len; i++)
+    const guint named = fit->labels->len;
+    const char **labels = ARENA_NEW(arena, const char *, named);
+    for (guint i = 0; i < named; i++)
         labels[i] = arena_printf(arena, "%s", (const char *)fit->labels->pdata[i]);
 
     const Variable *lp = fit_statistic(fit, "lp");
@@ -44,11 +45,11 @@ static kc_summary_row *list_rows(const kc_fit *fit, Arena *arena, Reduction *red
         const kc_variable *info = &variable->info;
         if (info->role == KC_STATISTIC)
             continue;
-        const bool is_labelled = info->rank > 0 && info->dims[0] == fit->labels->len;
+        const bool is_labelled = named > 0 && info->rank > 0 && info->dims[0] == named;
         for (int64_t element = 0; element < variable->columns; element++) {
             const int64_t row = reduction->count++;
             rows[row].name = variable_element_name(variable, element, arena);
-            rows[row].label = is_labelled ? labels[element % info->dims[0]] : NULL;
+            rows[row].label = is_labelled ? labels[element % named] : NULL;
             reduction->column_of[row] = variable->first_column + element;
             reduction->is_judged[row] = info->is_judged;
         }

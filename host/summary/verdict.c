@@ -5,12 +5,14 @@
 #include "host/summary/verdict.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "host/summary/significance.h"
 
 #define FALSE_ALARMS 0.002 // The chance that one check fails a converged run.
 #define TOLERABLE_BIAS 0.02
 #define TOLERABLE_MEMORY 0.05 // Covariance between the start and the end of a chain.
+#define ORDINARY_TIME 10.0    // Draws for each effective one.
 #define FROZEN_MOTION 0.01
 #define LOW_EBFMI 0.3
 
@@ -22,6 +24,7 @@ typedef struct {
     Arena *arena;
     GPtrArray *warnings;
     int64_t tested;             // Judged columns whose draws vary.
+    bool has_parameters;        // Something besides lp is judged.
     const char *fault, *remedy; // Of the first check that failed.
 } Case;
 
@@ -74,11 +77,12 @@ static const char *aspect_of(Flaw flaw) { return flaw.is_folded ? "spread" : "le
 
 static void check_values(Case *c) {
     const Reduction *reduction = c->reduction;
-    int64_t judged = 0, broken = -1;
+    int64_t broken = -1;
     for (int64_t column = reduction->count; column-- > 0;) {
         const int64_t nans = reduction->marginals[column].nan_count;
         c->tested += is_tested(c, column);
-        judged += reduction->is_judged[column];
+        c->has_parameters |=
+            reduction->is_judged[column] && strcmp(name_of(c, column), "lp__") != 0;
         // An element that is always NaN was never assigned, which is the model's own business.
         if (reduction->is_judged[column] && nans > 0 && nans < reduction->shape.length)
             broken = column;
@@ -88,8 +92,7 @@ static void check_values(Case *c) {
              reduction->marginals[broken].nan_count);
         reject(c, "some draws are not numbers", "Check the model and its data");
     }
-    // A program without parameters leaves only a constant lp to judge.
-    if (c->tested == 0 && judged > 1 && reduction->shape.length > 1)
+    if (c->tested == 0 && c->has_parameters && reduction->shape.draws >= LEAST_DRAWS)
         reject(c, "the chains never moved", "Check the model and its starting values");
 }
 
@@ -185,17 +188,17 @@ static double superchain_excess(const Case *c, const Mixing *scores) {
 
 static void check_warmup(Case *c) {
     const Flaw moved = worst_flaw(c, drift), remembered = worst_flaw(c, superchain_excess);
-    if (moved.size > TOLERABLE_BIAS) {
-        WARN(c, "The %s of %s drifts by %.2g sd from the first draws to the last.",
-             aspect_of(moved), name_of(c, moved.column), moved.size);
-        reject(c, "the chains were still drifting after warm-up", "Lengthen --warmup");
-    }
     if (remembered.size > TOLERABLE_BIAS) {
         WARN(c, "The %s of %s depends on where a chain started, by %.2g sd (nested R-hat %.4f).",
              aspect_of(remembered), name_of(c, remembered.column), remembered.size,
              c->summary->rows[remembered.column].nested_rhat);
         reject(c, "the chains remember where they started",
                "Lengthen --warmup; if that does not help, the posterior has several modes");
+    }
+    if (moved.size > TOLERABLE_BIAS) {
+        WARN(c, "The %s of %s drifts by %.2g sd from the first draws to the last.",
+             aspect_of(moved), name_of(c, moved.column), moved.size);
+        reject(c, "the chains were still drifting after warm-up", "Lengthen --warmup");
     }
 }
 
@@ -208,11 +211,13 @@ static double memory(const Case *c, const Mixing *scores) {
                                                                             : 0;
 }
 
-// R-hat, where the sequences' means differ by more than the least acceptable ESS could explain.
-// A fixed limit would fail every run of short chains.
+// R-hat, where the sequences' means differ by more than the least acceptable ESS, or an ordinary
+// autocorrelation, could explain. A fixed limit would fail every run of short chains.
 static double excess_rhat(const Case *c, const Mixing *scores) {
     const double sequences = (double)c->reduction->shape.sequences;
-    const double ratio = (scores->rhat * scores->rhat - 1) / (sequences / LEAST_ESS);
+    const double allowed =
+        fmax(sequences / LEAST_ESS, ORDINARY_TIME / (double)c->reduction->shape.rows);
+    const double ratio = (scores->rhat * scores->rhat - 1) / allowed;
     return ratio > 1 && is_significant(c, variance_ratio_deviate(ratio, sequences - 1, INFINITY), 2)
                ? scores->rhat
                : 0;
@@ -287,7 +292,7 @@ void judge(const kc_fit *fit, const Reduction *reduction, Arena *arena, kc_summa
     check_values(&c);
     check_divergences(&c);
     double ess = INFINITY;
-    if (reduction->shape.draws < LEAST_DRAWS) {
+    if (reduction->shape.draws < LEAST_DRAWS && (c.has_parameters || c.tested > 0)) {
         reject(&c, "the chains are too short to judge",
                arena_printf(arena, "Keep at least %d --draws in each", LEAST_DRAWS));
     } else {

@@ -6,15 +6,15 @@
 #ifndef KILOCHAIN_KERNELS_REDUCE_AUTOCOVARIANCE_H
 #define KILOCHAIN_KERNELS_REDUCE_AUTOCOVARIANCE_H
 
-#include "kernels/portable.h"
 #include "kernels/reduce/batch.h"
+#include "kernels/reduce/fourier.h"
 
 typedef struct {
     const Batch *batch;
     const double *series; // [row][sequence]
     double *sums;         // [max(padded, rows)], by lag.
     int64_t known;        // Lags that are summed so far.
-    double *transform;    // [real, imaginary][padded][FOURIER_LANES]
+    double *transform;    // [padded][2 * FOURIER_LANES]
 } Lags;
 
 // This thread's part of the dot product.
@@ -58,104 +58,83 @@ DEVICE void sum_next_lags(Lags *lags) {
     block_sync();
 }
 
-// Complex vectors side by side, to be transformed down their rows.
-typedef struct {
-    double *re, *im; // [padded][lanes]
-    int64_t padded;
-    int lanes;              // A power of two, at least WIDTH.
-    const double *twiddles; // [padded / 2][cosine, sine]
-} Spectra;
-
-// Radix-2 decimation in frequency. The rows come out in bit-reversed order.
-DEVICE void fourier_transform(const Spectra *spectra) {
-    real *RESTRICT re = (real *)spectra->re, *RESTRICT im = (real *)spectra->im;
-    const double *RESTRICT twiddles = spectra->twiddles;
-    int row_shift = 0; // A row is 2^row_shift reals.
-    while (WIDTH << row_shift < spectra->lanes)
-        row_shift++;
-    const int64_t pairs = spectra->padded / 2 << row_shift;
-    for (int64_t half = pairs, stride = 2; half >> row_shift > 0; half /= 2, stride *= 2) {
-        block_sync();
-        FOR_BLOCK (pair, pairs) {
-            const int64_t offset = pair & (half - 1), a = 2 * pair - offset, b = a + half;
-            const double *twiddle = twiddles + (offset >> row_shift) * stride;
-            const real re_a = re[a], re_b = re[b], im_a = im[a], im_b = im[b];
-            re[a] = re_a + re_b;
-            im[a] = im_a + im_b;
-            re[b] = (re_a - re_b) * twiddle[0] + (im_a - im_b) * twiddle[1];
-            im[b] = (im_a - im_b) * twiddle[0] - (re_a - re_b) * twiddle[1];
-        }
-    }
-    block_sync();
-}
-
-// Reverses the bits of an index below `size`, a power of two.
-DEVICE int64_t bit_reversed(int64_t index, int64_t size) {
-    uint32_t x = (uint32_t)index;
-    x = (x & 0x55555555u) << 1 | (x >> 1 & 0x55555555u);
-    x = (x & 0x33333333u) << 2 | (x >> 2 & 0x33333333u);
-    x = (x & 0x0f0f0f0fu) << 4 | (x >> 4 & 0x0f0f0f0fu);
-    x = x << 24 | (x & 0xff00u) << 8 | (x >> 8 & 0xff00u) | x >> 24;
-    return (int64_t)x * size >> 32;
-}
-
 // Loads the sequences from `first` on, as real and as imaginary parts, and pads them with zeros.
 DEVICE void load_sequences(const Lags *lags, int64_t first, const Spectra *spectra) {
     const SplitShape *shape = &lags->batch->shape;
-    const int lanes = spectra->lanes;
-    const int64_t left = shape->sequences - first;
-    FOR_BLOCK (row, shape->rows) {
-        const double *from = lags->series + row * shape->sequences + first;
-        for (int lane = 0; lane < lanes; lane++) {
-            spectra->re[row * lanes + lane] = lane < left ? from[lane] : 0;
-            spectra->im[row * lanes + lane] = lanes + lane < left ? from[lanes + lane] : 0;
-        }
+    const int shift = spectra->row_shift;
+    const int64_t filled = shape->rows << shift;
+    FOR_BLOCK (i, filled) {
+        const int64_t row = i >> shift, sequence = first + (i - (row << shift)) * 2 * WIDTH;
+        const int64_t at = row * shape->sequences + sequence, left = shape->sequences - sequence;
+        double *item = (double *)&spectra->items[i];
+        for (int l = 0; l < 2 * WIDTH; l++)
+            item[l] = l < left ? lags->series[at + l] : 0;
     }
-    const int64_t filled = shape->rows * lanes;
-    FOR_BLOCK (i, spectra->padded * lanes - filled)
-        spectra->re[filled + i] = spectra->im[filled + i] = 0;
+    FOR_BLOCK (i, (spectra->rows << shift) - filled)
+        spectra->items[filled + i].re = spectra->items[filled + i].im = splat(0);
 }
 
-// The real part of the autocorrelation of a + ib is the sum of a's and b's, and the transform is
-// linear: so sequences go in pairs, and their summed power is transformed back just once.
-COLD void sum_all_lags(Lags *lags) {
+// Fills lags->sums with the power at each frequency, in bit-reversed order. The real part of the
+// autocorrelation of a + ib is the sum of a's and b's, so sequences are transformed in pairs.
+DEVICE void sum_power(const Lags *lags) {
     const SplitShape *shape = &lags->batch->shape;
-    const int64_t padded = shape->padded;
-    int lanes = WIDTH;
-    while (lanes < FOURIER_LANES && 2 * lanes < shape->sequences)
-        lanes *= 2;
-    Spectra spectra = {lags->transform, lags->transform + padded * lanes, padded, lanes,
-                       lags->batch->twiddles};
-    double *power = lags->sums;
-    block_sync();
-    for (int64_t first = 0; first < shape->sequences; first += 2 * lanes) {
+    int shift = 0;
+    while (WIDTH << shift < FOURIER_LANES && 2 * WIDTH << shift < shape->sequences)
+        shift++;
+    const Spectra spectra = {(Complex *)lags->transform, shape->padded, shift,
+                             lags->batch->twiddles};
+    for (int64_t first = 0; first < shape->sequences; first += 2 * WIDTH << shift) {
         load_sequences(lags, first, &spectra);
         fourier_transform(&spectra);
-        FOR_BLOCK (row, padded) {
-            double sum = first > 0 ? power[row] : 0;
-            for (int64_t i = row * lanes; i < (row + 1) * lanes; i++)
-                sum += spectra.re[i] * spectra.re[i] + spectra.im[i] * spectra.im[i];
-            power[row] = sum;
+        FOR_BLOCK (row, shape->padded) {
+            real powers = splat(0);
+            for (int64_t i = row << shift; i < (row + 1) << shift; i++) {
+                const Complex item = spectra.items[i];
+                powers += item.re * item.re + item.im * item.im;
+            }
+            double sum = first > 0 ? lags->sums[row] : 0;
+            FOR_LANES (l)
+                sum += lane_of(powers, l);
+            lags->sums[row] = sum;
         }
         block_sync();
     }
-    // The power is real, so the real part of its transform is that of its inverse transform.
-    spectra.lanes = WIDTH;
-    FOR_BLOCK (row, padded) {
-        ((real *)spectra.re)[row] = splat(power[bit_reversed(row, padded)] / padded);
-        ((real *)spectra.im)[row] = splat(0);
+}
+
+// The power is real, so the real part of its transform serves for that of its inverse. To fill the
+// lanes, each transforms every WIDTH-th frequency, and a last step of decimation in time joins
+// them.
+COLD void sum_all_lags(Lags *lags) {
+    const int64_t padded = lags->batch->shape.padded, rows = padded / WIDTH;
+    const double *twiddles = lags->batch->twiddles;
+    block_sync(); // Readers of the direct sums are done.
+    sum_power(lags);
+    const Spectra spectra = {(Complex *)lags->transform, rows, 0, twiddles};
+    FOR_BLOCK (row, rows) {
+        Complex item = {splat(0), splat(0)};
+        FOR_LANES (l)
+            lane_of(item.re, l) = lags->sums[bit_reversed(row * WIDTH + l, padded)];
+        spectra.items[row] = item;
     }
     fourier_transform(&spectra);
-    FOR_BLOCK (lag, shape->rows)
-        lags->sums[lag] = spectra.re[bit_reversed(lag, padded) * WIDTH];
-    lags->known = shape->rows;
+    FOR_BLOCK (lag, lags->batch->shape.rows) {
+        const Complex item = spectra.items[bit_reversed(lag & (rows - 1), rows)];
+        double sum = 0;
+        FOR_LANES (l) {
+            const double *twiddle = twiddles + 2 * (padded + (lag * l & (padded - 1)));
+            sum += lane_of(item.re, l) * twiddle[0] + lane_of(item.im, l) * twiddle[1];
+        }
+        lags->sums[lag] = sum / padded;
+    }
+    lags->known = lags->batch->shape.rows;
     block_sync();
 }
 
-// The autocovariance at a lag below the number of rows, averaged over the sequences.
-DEVICE double autocovariance(Lags *lags, int64_t lag) {
+// The autocovariance at a lag below the number of rows, averaged over the sequences. `needs_many`
+// tells that the caller expects to go on for many more.
+DEVICE double autocovariance(Lags *lags, int64_t lag, bool needs_many) {
     while (lag >= lags->known)
-        if (lags->known >= DIRECT_LAGS && lags->batch->shape.padded > 0)
+        if (lags->batch->shape.padded > 0 && (needs_many || lags->known >= DIRECT_LAGS))
             sum_all_lags(lags);
         else
             sum_next_lags(lags);

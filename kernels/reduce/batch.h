@@ -85,8 +85,8 @@ typedef struct {
     double *work;             // [kind][column][work_size], which series_of divides.
     int64_t work_size;
 
-    double *normal_scores;   // [kept], by rank.
-    double *twiddles;        // [padded / 2][cosine, sine]
+    double *normal_scores;   // [whole, half][kept], by rank from 1 and from 1.5.
+    double *twiddles;        // [2 * padded][cosine, sine]
     const double *diverging; // [length], split; NULL if no draw diverged.
 
     int level_count;

@@ -9,11 +9,8 @@
 
 // A block takes a chunk of the twiddle factors.
 KERNEL(reduce_tabulate_twiddles, Batch) {
-    FOR_CHUNK (k, block, REDUCE_CHUNK, args->shape.padded / 2) {
-        const double angle = 6.283185307179586 * k / args->shape.padded;
-        args->twiddles[2 * k] = cos(angle);
-        args->twiddles[2 * k + 1] = sin(angle);
-    }
+    FOR_CHUNK (entry, block, REDUCE_CHUNK, 2 * args->shape.padded)
+        tabulate_twiddle(args->twiddles, entry);
 }
 
 // One series of one column, with its block's part of the batch's work space.
@@ -92,13 +89,13 @@ DEVICE double effective_size(Lags *lags, double within, double variance) {
     const SplitShape *shape = &lags->batch->shape;
     double time = 2; // What `posterior` reports where no pair of lags counts.
     if (shape->rows > 5) {
-        double even = 1, pair = 2 - (within - autocovariance(lags, 1)) / variance;
+        double even = 1, pair = 2 - (within - autocovariance(lags, 1, false)) / variance;
         double sum = 0, least = pair;
         for (int64_t lag = 2; lag < shape->rows - 3 && pair > 0; lag += 2) {
             least = fmin(least, pair);
             sum += least;
-            even = 1 - (within - autocovariance(lags, lag)) / variance;
-            pair = even + 1 - (within - autocovariance(lags, lag + 1)) / variance;
+            even = 1 - (within - autocovariance(lags, lag, least > 1.3)) / variance;
+            pair = even + 1 - (within - autocovariance(lags, lag + 1, false)) / variance;
         }
         if (sum > 0)
             time = 2 * sum - 1 + (pair >= 0 || even > 0 ? even : 0);

@@ -3,18 +3,20 @@
 #include "kernels/math/normal.h"
 #include "kernels/reduce/marginal.h"
 
-// Blom's score of a rank among `count`, counted from 1.
-DEVICE double normal_score(double rank, int64_t count) {
-    return normal_quantile((rank - 0.375) / (count + 0.25));
-}
-
-// A block takes a chunk of the lower half of the ranks.
+// A block takes a chunk of the lower half of the ranks, and tabulates Blom's scores for them and
+// for the half ranks that ties bring. The upper half mirrors them.
 KERNEL(reduce_tabulate_scores, Batch) {
     const int64_t kept = args->shape.kept;
-    FOR_CHUNK (k, block, REDUCE_CHUNK, (kept + 1) / 2) {
-        const double score = normal_score((double)(k + 1), kept);
-        args->normal_scores[kept - 1 - k] = -score;
-        args->normal_scores[k] = score;
+    for (int half = 0; half < 2; half++) {
+        const int64_t count = kept - half, lower = (count + 1) / 2;
+        const int begin = (int)block * REDUCE_CHUNK + thread_rank();
+        const int end = (int)min_index((block + 1) * REDUCE_CHUNK, lower);
+        double *scores = args->normal_scores + half * kept;
+        VECTORISE()
+        for (int k = begin; k < end; k += thread_count())
+            scores[k] = normal_quantile((k + 0.625 + 0.5 * half) / (kept + 0.25));
+        FOR_CHUNK (k, block, REDUCE_CHUNK, count / 2)
+            scores[count - 1 - k] = -scores[k];
     }
 }
 
@@ -45,8 +47,9 @@ KERNEL(reduce_split, Batch) {
         const int64_t start = sequence < shape.chains
                                   ? sequence * shape.draws
                                   : (sequence - shape.chains + 1) * shape.draws - shape.rows;
-        for (int64_t row = first; row < min_index(first + SPLIT_ROWS, shape.rows); row++)
-            to[row * shape.sequences + sequence] = from[start + row];
+        for (int i = 0; i < SPLIT_ROWS; i++)
+            if (first + i < shape.rows)
+                to[(first + i) * shape.sequences + sequence] = from[start + first + i];
     }
     FOR_CHUNK (chain, share.chunk, REDUCE_CHUNK, shape.length - shape.kept)
         to[shape.kept + chain] = from[chain * shape.draws + shape.rows];
@@ -186,7 +189,7 @@ KERNEL(reduce_score, RankArgs) {
                 last_tie = end_of_ties(sorted, kept, k, 1);
                 const int64_t twice =
                     last_tie + (follows_tie ? end_of_ties(sorted, kept, k, -1) : k);
-                score = twice % 2 ? normal_score(0.5 * twice + 1, kept) : by_rank[twice / 2];
+                score = by_rank[(twice & 1) * kept + twice / 2];
             }
         }
         scores[order[k]] = score;

@@ -10,7 +10,8 @@ enum {
     PASSES = 3,
     MAX_DIGIT_BITS = 11,
     SPARE_BITS = 14, // Beyond log2(count): values of both signs leave most exponents unused.
-    SHORT_RUN = 48,  // Up to here, insertion is faster.
+    GROUP = 8,
+    SHORT_RUN = 48, // Up to here, insertion is faster.
 };
 
 // The same stretch of four arrays.
@@ -58,7 +59,21 @@ static void radix_pass(Run *run, uint32_t *counts, int shift, uint32_t digits) {
         counts[digit] = start;
         start += size;
     }
-    for (int64_t i = 0; i < count; i++)
+    // Counting a few words before storing any keeps the counts from waiting on those stores.
+    int64_t i = 0;
+    for (; i + GROUP <= count; i += GROUP) {
+        uint64_t words[GROUP];
+        uint32_t places[GROUP];
+#pragma GCC unroll GROUP
+        for (int k = 0; k < GROUP; k++) {
+            words[k] = from[i + k];
+            places[k] = counts[words[k] >> shift & (digits - 1)]++;
+        }
+#pragma GCC unroll GROUP
+        for (int k = 0; k < GROUP; k++)
+            to[places[k]] = words[k];
+    }
+    for (; i < count; i++)
         to[counts[from[i] >> shift & (digits - 1)]++] = from[i];
     run->spare = run->words;
     run->words = to;
