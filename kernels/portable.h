@@ -4,6 +4,7 @@
 // is one, so a loop strided over the block is a plain loop and a sum over it is the value itself.
 //   KERNEL(name, Args) { ... }      defines a kernel, which sees `const Args *args` and `block`
 //   DEVICE                          marks a function that kernels call; COLD one not worth inlining
+//   ALWAYS_INLINE                   DEVICE, for a long function that a hot loop must not call
 //   BLOCK_SHARED                    marks an array that the threads of a block share
 //   VECTORISE(clauses)              before a loop with independent iterations: OpenMP's `simd`
 //   UNROLL                          before a hot loop of a few rounds, fixed in number

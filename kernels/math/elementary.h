@@ -6,7 +6,6 @@
 //   lane_log_positive(x)            the log of a positive, finite, normal number, unchecked
 //   log_positive(x)                 the same for a double, in a form that loops can vectorise
 //   at_most(x, limit), at_least(x, limit)     clamp to a double; NaN stays NaN
-//   ALWAYS_INLINE                   DEVICE, for a long function that a vector loop must not call
 //   LaneBits                        an unsigned 64-bit integer in each lane
 //   bits_of(x), from_bits(bits), splat_bits(bits)
 //   multiply_low_words(bits, factor)          the 64-bit product with each lane's low 32 bits
@@ -21,19 +20,17 @@
 #define LOG_ROOT_TWO_PI 0.9189385332046728
 #define SIGN_BIT 0x8000000000000000ULL
 
-// These define `name` on lanes from a function of one, two or three doubles.
+// Sets each lane l of `result` to `value`, and returns it.
 #define EACH_LANE(result, value)                                                                   \
     FOR_LANES (l)                                                                                  \
         lane_of(result, l) = value;                                                                \
     return result
+
+// These define `name` on lanes from a function of one or two doubles.
 #define LANE_BY_LANE(name, scalar)                                                                 \
     COLD real name(real x) { EACH_LANE(x, scalar(lane_of(x, l))); }
 #define LANE_BY_LANE_2(name, scalar)                                                               \
     COLD real name(real x, real y) { EACH_LANE(x, scalar(lane_of(x, l), lane_of(y, l))); }
-#define LANE_BY_LANE_3(name, scalar)                                                               \
-    COLD real name(real x, real y, real z) {                                                       \
-        EACH_LANE(x, scalar(lane_of(x, l), lane_of(y, l), lane_of(z, l)));                         \
-    }
 
 // A function on lanes, applied to one double.
 #define ON_DOUBLE(function, x) lane_of(function(splat(x)), 0)

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #define DEVICE static inline
+#define ALWAYS_INLINE DEVICE __attribute__((always_inline))
 #define COLD static __attribute__((noinline, unused))
 #define BLOCK_SHARED __attribute__((aligned(64)))
 #define RESTRICT __restrict__
@@ -46,15 +47,18 @@ DEVICE mask mask_not(mask m) { return ~m; }
 // The builtins spare run-time compilation the intrinsics' headers, which take long to read.
 #if LANES == 4
 DEVICE real blend(mask m, real a, real b) { return __builtin_ia32_blendvpd256(b, a, (real)m); }
-DEVICE bool any_lane(mask m) { return __builtin_ia32_movmskpd256((real)m) != 0; }
 #else
 DEVICE real blend(mask m, real a, real b) { return (real)((m & (mask)a) | (~m & (mask)b)); }
+#endif
+
+#if LANES == 8
 DEVICE bool any_lane(mask m) {
-    int64_t any = 0;
-    for (int l = 0; l < WIDTH; l++)
-        any |= m[l];
-    return any != 0;
+    return __builtin_ia32_cvtq2mask512((long long __attribute__((vector_size(64))))m) != 0;
 }
+#elif LANES == 4
+DEVICE bool any_lane(mask m) { return __builtin_ia32_movmskpd256((real)m) != 0; }
+#else
+DEVICE bool any_lane(mask m) { return (m[0] | m[1]) != 0; }
 #endif
 
 DEVICE int team_rank(void) { return 0; }

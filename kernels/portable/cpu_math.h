@@ -4,7 +4,6 @@
 #ifndef KILOCHAIN_KERNELS_PORTABLE_CPU_MATH_H
 #define KILOCHAIN_KERNELS_PORTABLE_CPU_MATH_H
 
-#define ALWAYS_INLINE DEVICE __attribute__((always_inline))
 #define RARE COLD __attribute__((cold)) // Keeps the spills around its calls off the usual path.
 
 typedef uint64_t LaneBits __attribute__((vector_size(8 * WIDTH)));

@@ -10,6 +10,7 @@
 #endif
 
 #define DEVICE static __device__ inline
+#define ALWAYS_INLINE DEVICE
 #define COLD static __device__ __noinline__
 #define BLOCK_SHARED __shared__
 #define RESTRICT __restrict__

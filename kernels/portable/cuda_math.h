@@ -2,8 +2,6 @@
 #ifndef KILOCHAIN_KERNELS_PORTABLE_CUDA_MATH_H
 #define KILOCHAIN_KERNELS_PORTABLE_CUDA_MATH_H
 
-#define ALWAYS_INLINE DEVICE
-
 typedef uint64_t LaneBits;
 
 typedef union {
