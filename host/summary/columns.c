@@ -17,12 +17,14 @@ static SplitShape split_shape(const kc_run *run) {
     shape.span = shape.sequences * MAX(MIN(512 / shape.sequences, shape.rows / 32), 1);
     if (shape.rows > 2 * DIRECT_LAGS)
         shape.padded = (int64_t)1 << g_bit_storage(2 * shape.rows - 1);
+    // Two of the widest vectors; more where rows are far apart, to repay the wait for each.
+    shape.side_by_side = shape.sequences < 512 ? 16 : 64;
     return shape;
 }
 
 // Doubles for one series, laid out by series_of in the kernel, and aligned for any vector.
 static int64_t work_size(const SplitShape *shape) {
-    const int64_t transform = 2 * FOURIER_LANES * shape->padded;
+    const int64_t transform = shape->side_by_side * shape->padded;
     return 8 * chunks_of(transform + 3 * shape->span + MAX(shape->padded, shape->rows), 8);
 }
 

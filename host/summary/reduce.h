@@ -32,10 +32,9 @@ kc_status reduce_likelihoods(const kc_fit *fit, Arena *arena, kc_summary *summar
 // The blocks that take `count` items, `size` each.
 static inline int64_t chunks_of(int64_t count, int64_t size) { return (count + size - 1) / size; }
 
-// Blocks with threads enough for `items` each: whole warps, and few enough to leave each thread
-// 128 registers.
+// Blocks of whole warps, with a thread for every eight of each block's items.
 static inline Grid reduce_grid(int64_t blocks, int64_t items) {
-    return (Grid){blocks, 32 * (int)CLAMP(items / 256, 1, 16)};
+    return (Grid){blocks, 32 * (int)CLAMP(items / (32 * 8), 1, REDUCE_THREADS / 32)};
 }
 
 #endif

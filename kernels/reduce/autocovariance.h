@@ -14,7 +14,7 @@ typedef struct {
     const double *series; // [row][sequence]
     double *sums;         // [max(padded, rows)], by lag.
     int64_t known;        // Lags that are summed so far.
-    double *transform;    // [padded][2 * FOURIER_LANES]
+    double *transform;    // [padded][side_by_side]
 } Lags;
 
 // This thread's part of the dot product.
@@ -79,7 +79,7 @@ DEVICE void load_sequences(const Lags *lags, int64_t first, const Spectra *spect
 DEVICE void sum_power(const Lags *lags) {
     const SplitShape *shape = &lags->batch->shape;
     int shift = 0;
-    while (WIDTH << shift < FOURIER_LANES && 2 * WIDTH << shift < shape->sequences)
+    while (2 * WIDTH << shift < min_index(shape->side_by_side, shape->sequences))
         shift++;
     const Spectra spectra = {(Complex *)lags->transform, shape->padded, shift,
                              lags->batch->twiddles};

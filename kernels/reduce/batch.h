@@ -10,10 +10,10 @@
 #include "kernels/types.h"
 
 enum {
-    REDUCE_CHUNK = 8192, // Values that a block takes, where blocks share a column.
-    SPLIT_ROWS = 8,      // Rows that a thread moves at a time: a cache line of one chain.
-    FOURIER_LANES = 8,   // Pairs of sequences that are transformed side by side, at most.
-    DIRECT_LAGS = 64,    // Later lags come from a Fourier transform.
+    REDUCE_THREADS = 256, // In a block, at most.
+    REDUCE_CHUNK = 8192,  // Values that a block takes, where blocks share a column.
+    SPLIT_ROWS = 8,       // Rows that a thread moves at a time: a cache line of one chain.
+    DIRECT_LAGS = 64,     // Later lags come from a Fourier transform.
 };
 
 typedef struct {
@@ -22,6 +22,7 @@ typedef struct {
     int64_t sequences, rows, kept; // kept = sequences * rows, which leaves out the middle draws.
     int64_t span;                  // A multiple of the sequences, long enough to vectorise over.
     int64_t padded;                // Rows of the Fourier transform, a power of two; 0 if unused.
+    int64_t side_by_side;          // Sequences that it takes at a time, at most; a power of two.
 } SplitShape;
 
 // The quantiles that are taken: two that the diagnostics need, then the user's.

@@ -69,10 +69,10 @@ DEVICE bool has_atom(const double *sorted, const SplitShape *shape) {
     return found;
 }
 
-// All threads of the block must call it. Summing distances from the median keeps the digits of
-// values that lie far from zero.
+// All threads of the block must call it, and the first writes. Summing distances from the middle
+// keeps the digits of values that lie far from zero.
 DEVICE void take_moments(const double *sorted, int64_t count, Marginal *marginal) {
-    const double shift = isfinite(marginal->median) ? marginal->median : 0;
+    const double shift = isfinite(sorted[count / 2]) ? sorted[count / 2] : 0;
     double sum = 0, squares = 0, fourths = 0;
     VECTORISE(reduction(+ : sum))
     FOR_BLOCK (i, count)
@@ -84,9 +84,13 @@ DEVICE void take_moments(const double *sorted, int64_t count, Marginal *marginal
         squares += square;
         fourths += square * square;
     }
-    marginal->mean = mean;
-    marginal->m2 = block_sum(squares) / count;
-    marginal->m4 = block_sum(fourths) / count;
+    squares = block_sum(squares);
+    fourths = block_sum(fourths);
+    if (thread_rank() == 0) {
+        marginal->mean = mean;
+        marginal->m2 = squares / count;
+        marginal->m4 = fourths / count;
+    }
 }
 
 // All threads of the block must call it.

@@ -30,7 +30,7 @@ DEVICE Series series_of(const Batch *batch, SeriesKind kind, int64_t column) {
     const int64_t index = kind * batch->columns + column;
     double *values = batch->series + index * shape->length;
     double *transform = batch->work + index * batch->work_size;
-    double *means = transform + 2 * FOURIER_LANES * shape->padded;
+    double *means = transform + shape->side_by_side * shape->padded;
     const Series series = {kind,
                            column,
                            &batch->marginals[batch->first + column],

@@ -62,31 +62,32 @@ KERNEL(reduce_marginal, RankArgs) {
     const double *sorted = args->from.values + block * count;
     const bool has_nan = isnan(sorted[0]) || isnan(sorted[count - 1]);
 
-    Marginal marginal;
-    marginal.least = has_nan ? NAN : sorted[0];
-    marginal.greatest = has_nan ? NAN : sorted[count - 1];
-    marginal.median = has_nan ? NAN : midpoint(sorted[lower], sorted[upper]);
-    take_moments(sorted, count, &marginal);
-    marginal.nan_count = has_nan ? count_nans(sorted, count) : 0;
+    const int64_t nan_count = has_nan ? count_nans(sorted, count) : 0;
+    Marginal *marginal = &batch->marginals[batch->first + block];
+    take_moments(sorted, count, marginal);
     if (thread_rank() != 0)
         return;
-    marginal.median_deviation = NAN;
-    if (isfinite(marginal.median)) {
-        const Fold fold = fold_at(sorted, count, marginal.median);
-        marginal.median_deviation =
+
+    marginal->nan_count = nan_count;
+    marginal->has_atom = has_atom(sorted, &batch->shape);
+    marginal->least = has_nan ? NAN : sorted[0];
+    marginal->greatest = has_nan ? NAN : sorted[count - 1];
+    marginal->median = has_nan ? NAN : midpoint(sorted[lower], sorted[upper]);
+    marginal->median_deviation = NAN;
+    if (isfinite(marginal->median)) {
+        const Fold fold = fold_at(sorted, count, marginal->median);
+        marginal->median_deviation =
             midpoint(fold_select(&fold, lower + 1), fold_select(&fold, upper + 1));
     }
     for (int level = 0; level < MAX_LEVELS; level++)
-        marginal.quantiles[level] = has_nan || level >= batch->level_count
-                                        ? NAN
-                                        : quantile_at(sorted, batch->positions[level]);
-    marginal.has_atom = has_atom(sorted, &batch->shape);
-    batch->marginals[batch->first + block] = marginal;
+        marginal->quantiles[level] = has_nan || level >= batch->level_count
+                                         ? NAN
+                                         : quantile_at(sorted, batch->positions[level]);
 }
 
 // A block takes a column, and leaves out the middle draws of its chains, which have no rank.
 KERNEL(reduce_drop_middles, RankArgs) {
-    BLOCK_SHARED int64_t kept_by[1024];
+    BLOCK_SHARED int64_t kept_by[REDUCE_THREADS];
     const SplitShape shape = args->batch.shape;
     const int64_t column = block * shape.length;
     const int64_t run = (shape.length + thread_count() - 1) / thread_count();
