@@ -42,9 +42,11 @@ typedef struct { double *x, *y, *z; int64_t tiles; } FormulaArgs;
     Values operator()(const std::string &name, const Values &x, const Values &y = {0},
                       const Values &z = {0}) {
         const size_t tiles = (x.size() + lanes_ - 1) / lanes_;
+        g_autoptr(Arena) arena = arena_new();
         const auto upload = [&](Values values) {
             values.resize(tiles * lanes_, double{values.back()});
-            return device_.upload(values);
+            return static_cast<double *>(
+                device_clone(device_, arena, values.data(), values.size(), sizeof(double)));
         };
         const struct {
             double *x, *y, *z;
