@@ -20,6 +20,8 @@
 //   splat(x), splat_mask(b)         the same value in every lane
 //   blend(m, a, b)                  a where m is set, else b
 //   mask_not(m), any_lane(m)        combine masks with & and |
+//   sum_lanes(x)                    the sum of this thread's WIDTH lanes
+//   transpose_lanes(from, m, to, n) lane l of to[k * n] becomes lane k of from[l * m]
 //
 // Teams. A block works on one tile, and TEAM of its threads hold each lane.
 //   team_rank()

@@ -61,6 +61,50 @@ DEVICE bool any_lane(mask m) { return __builtin_ia32_movmskpd256((real)m) != 0; 
 DEVICE bool any_lane(mask m) { return (m[0] | m[1]) != 0; }
 #endif
 
+// Exchanging every other run of `size` lanes between rows `size` apart, for each power of two,
+// transposes a square of lanes.
+#if LANES == 8
+#define LANE_LIST(f, size)                                                                         \
+    f(0, size), f(1, size), f(2, size), f(3, size), f(4, size), f(5, size), f(6, size), f(7, size)
+#define EACH_RUN(step) step(1) step(2) step(4)
+#elif LANES == 4
+#define LANE_LIST(f, size) f(0, size), f(1, size), f(2, size), f(3, size)
+#define EACH_RUN(step) step(1) step(2)
+#else
+#define LANE_LIST(f, size) f(0, size), f(1, size)
+#define EACH_RUN(step) step(1)
+#endif
+#define EARLY_RUNS(l, size) ((l) & (size) ? WIDTH + (l) - (size) : (l))
+#define LATE_RUNS(l, size) (EARLY_RUNS(l, size) + (size))
+#define OTHER_RUN(l, size) ((l) ^ (size))
+#ifdef __clang__
+#define SHUFFLE(a, b, f, size) __builtin_shufflevector(a, b, LANE_LIST(f, size))
+#else
+#define SHUFFLE(a, b, f, size) __builtin_shuffle(a, b, (mask){LANE_LIST(f, size)})
+#endif
+#define UNROLLED_LANES(l) PRAGMA(GCC unroll 8) for (int l = 0; l < WIDTH; l++) // NOLINT
+
+DEVICE double sum_lanes(real x) {
+#define ADD_RUNS(size) x += SHUFFLE(x, x, OTHER_RUN, size);
+    EACH_RUN(ADD_RUNS)
+    return x[0];
+}
+
+DEVICE void transpose_lanes(const real *from, int from_stride, real *to, int to_stride) {
+    real rows[WIDTH];
+    UNROLLED_LANES(l) { rows[l] = from[l * from_stride]; }
+#define EXCHANGE_RUNS(size)                                                                        \
+    UNROLLED_LANES(l) {                                                                            \
+        if ((l & (size)) == 0) {                                                                   \
+            const real a = rows[l], b = rows[l | (size)];                                          \
+            rows[l] = SHUFFLE(a, b, EARLY_RUNS, size);                                             \
+            rows[l | (size)] = SHUFFLE(a, b, LATE_RUNS, size);                                     \
+        }                                                                                          \
+    }
+    EACH_RUN(EXCHANGE_RUNS)
+    UNROLLED_LANES(l) { to[l * to_stride] = rows[l]; }
+}
+
 DEVICE int team_rank(void) { return 0; }
 DEVICE void team_sync(void) {}
 DEVICE real team_sum(real x) { return x; }

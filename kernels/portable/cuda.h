@@ -72,6 +72,8 @@ DEVICE mask splat_mask(bool set) { return set; }
 DEVICE mask mask_not(mask m) { return !m; }
 DEVICE real blend(mask m, real a, real b) { return m ? a : b; }
 DEVICE bool any_lane(mask m) { return m; }
+DEVICE double sum_lanes(real x) { return x; }
+DEVICE void transpose_lanes(const real *from, int, real *to, int) { *to = *from; }
 
 DEVICE int team_rank(void) { return TEAM > 1 ? thread_rank() / LANES : 0; }
 

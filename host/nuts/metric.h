@@ -1,0 +1,44 @@
+// Estimating the metric from the pooled draws and gradients of many chains.
+//
+// The estimate minimises the Fisher divergence from a standard normal (Seyboldt, Carlson and
+// Carpenter): it gives draws and gradients the same covariance in whitened coordinates. For a
+// normal posterior it is exact from as few draws as there are dimensions.
+#ifndef KILOCHAIN_NUTS_METRIC_H
+#define KILOCHAIN_NUTS_METRIC_H
+
+#include "host/nuts/matrix.h"
+#include "kernels/nuts/args.h"
+
+// In the model's coordinates. A chain's draws are consecutive rows.
+typedef struct {
+    Matrix positions, gradients;
+    int draws; // Of each chain.
+} Pool;
+
+int metric_max_rank(int dimension);
+
+// The identity, in the host's memory.
+Metric metric_new(Arena *arena, int dimension);
+void metric_reset(Metric *metric, int dimension);
+void metric_copy(Metric *to, const Metric *from, int dimension);
+
+double metric_log_determinant(const Metric *metric, int dimension);
+
+// Makes the metric diagonal, with scales from the pool; its old ones say which draws are outliers.
+// Leaves the pool whitened by the new metric, and each row weighted.
+void metric_fit_scales(Metric *metric, Pool *pool);
+
+// Then adds the directions, among `candidates` that it tries, which repay their cost. A leapfrog
+// step takes `step_operations` without them.
+void metric_fit_directions(Metric *metric, const Pool *whitened, int candidates,
+                           double step_operations);
+
+// The host's arithmetic in that.
+double metric_fitting_operations(const Pool *pool, int candidates);
+
+// The largest part of any coordinate's variance that lies between chains rather than within them:
+// near 1 if the chains have hardly moved, and their autocorrelation time over their length if they
+// have. Few chains are cut into pieces, whose length in draws is returned too.
+double pool_unmixed_part(const Pool *pool, int *length);
+
+#endif

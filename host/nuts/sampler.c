@@ -1,0 +1,191 @@
+#include "host/nuts/sampler.h"
+
+#include <math.h>
+
+#include "host/model/shape.h"
+#include "host/nuts/metric.h"
+
+enum { WIDEST_PACK = 8 };
+
+// With room for any device's padding.
+static int64_t vector_slots(const Density *density) {
+    return (MAX(density->dimension, 1) + WIDEST_PACK - 1) / WIDEST_PACK * WIDEST_PACK;
+}
+
+char *sampler_source(const Density *density, const DeviceTraits *traits, TileShape shape,
+                     Arena *arena) {
+    const size_t hot_bytes = sizeof(double) * HOT_VECTORS * vector_slots(density) * shape.lanes;
+    return arena_printf(arena,
+                        "#include \"kernels/model/model.h\"\n%s\n"
+                        "#define DIMENSION %d\n#define HOT_ON_CHIP %d\n"
+                        "#include \"kernels/nuts/sampler.h\"\n",
+                        model_code(density, shape)->source, density->dimension,
+                        hot_bytes <= traits->shared_bytes);
+}
+
+static void *zeroed(const Sampler *sampler, int64_t count, size_t size) {
+    void *memory = device_allocate(sampler->device, sampler->arena, count, size);
+    device_zero(sampler->device, memory, count * size);
+    return memory;
+}
+
+static void allocate(Sampler *sampler, int max_depth) {
+    NutsArgs *args = &sampler->args;
+    const int64_t chains = sampler->chain_count, tiles = tile_count(sampler->shape, chains);
+    const int64_t lanes = tiles * sampler->shape.lanes, dimension = sampler->density->dimension;
+    const int max_rank = metric_max_rank((int)dimension);
+    args->tile_slots = (VECTOR_SPANS + SPAN_VECTORS * max_depth) * vector_slots(sampler->density);
+    args->work_slots = model_work_slots(sampler->code, sampler->shape);
+    args->data = model_upload(sampler->code, sampler->device, sampler->arena);
+    args->metric.center = DEVICE_NEW(sampler->device, sampler->arena, double, dimension);
+    args->metric.scale = DEVICE_NEW(sampler->device, sampler->arena, double, dimension);
+    args->metric.stretches = DEVICE_NEW(sampler->device, sampler->arena, double, max_rank);
+    args->metric.directions =
+        device_allocate(sampler->device, sampler->arena, max_rank * dimension, sizeof(double));
+    args->work =
+        device_allocate(sampler->device, sampler->arena, lanes * args->work_slots, sizeof(double));
+    args->vectors = zeroed(sampler, lanes * args->tile_slots, sizeof(double));
+    args->points = zeroed(sampler, chains * dimension, sizeof(double));
+    args->trees = zeroed(sampler, chains, sizeof(Tree));
+    args->chains = DEVICE_NEW(sampler->device, sampler->arena, Chain, chains);
+    args->reports = DEVICE_NEW(sampler->device, sampler->arena, TileReport, tiles);
+}
+
+kc_status sampler_open(Sampler *sampler, const Density *density, const kc_sample_options *options,
+                       const kc_run *run, kc_error *error) {
+    const DeviceTraits *traits = device_traits(sampler->device);
+    sampler->density = density;
+    sampler->chain_count = run->chains;
+    sampler->shape = model_shape(density, traits, run->chains);
+    sampler->code = model_code(density, sampler->shape);
+    sampler->pacer = pacer_new(sampler->device, &options->chains.progress);
+    sampler->args = (NutsArgs){.seed = run->seed,
+                               .init_radius = options->init_radius,
+                               .chain_count = run->chains,
+                               .superchain_size = run->superchain_size};
+    Program *program = NULL;
+    TRY(device_compile(sampler->device,
+                       sampler_source(density, traits, sampler->shape, sampler->arena),
+                       sampler->shape, &program, error));
+    sampler->kernel = program_kernel(program, "nuts_advance");
+    allocate(sampler, run->max_depth);
+    TRY(device_finish(sampler->device, error));
+    sampler->chains = ARENA_NEW(sampler->arena, Chain, run->chains);
+    sampler->reports =
+        ARENA_NEW(sampler->arena, TileReport, tile_count(sampler->shape, run->chains));
+    return KC_OK;
+}
+
+void order_chain(Chain *chain, ChainPhase order, bool tunes_step, int row) {
+    chain->phase = order;
+    chain->tunes_step = tunes_step;
+    chain->row = row;
+    chain->tally = (Tally){0};
+}
+
+static void upload_metric(Sampler *sampler, const Metric *metric) {
+    Metric *to = &sampler->args.metric;
+    const size_t bytes = sizeof(double) * sampler->density->dimension;
+    to->rank = metric->rank;
+    device_upload(sampler->device, to->center, metric->center, bytes);
+    device_upload(sampler->device, to->scale, metric->scale, bytes);
+    device_upload(sampler->device, to->directions, metric->directions, bytes * metric->rank);
+    device_upload(sampler->device, to->stretches, metric->stretches, sizeof(double) * metric->rank);
+}
+
+static void convert(Sampler *sampler, double *rows, int64_t count, Conversion conversion) {
+    const int dimension = sampler->density->dimension;
+    const ConvertArgs args = {sampler->args.metric, rows, count, dimension, conversion};
+    const Grid grid = {(count + NUTS_ROWS_PER_BLOCK - 1) / NUTS_ROWS_PER_BLOCK,
+                       dimension > 256 ? 256 : 32};
+    if (rows)
+        device_launch(sampler->device,
+                      device_kernel(sampler->device, "kernels/nuts/convert.c", "nuts_convert"),
+                      grid, &args);
+}
+
+static kc_status advance_until_rest(Sampler *sampler, const Round *round, kc_error *error) {
+    const Grid grid = {tile_count(sampler->shape, sampler->chain_count),
+                       sampler->shape.lanes * sampler->shape.team};
+    const double all = (round->iterations + 1.0) * sampler->chain_count;
+    for (double left = all; left > 0;) {
+        sampler->args.max_steps = pacer_begin(&sampler->pacer);
+        device_launch(sampler->device, sampler->kernel, grid, &sampler->args);
+        TRY(device_download(sampler->device, sampler->reports, sampler->args.reports,
+                            grid.blocks * sizeof(TileReport), error));
+        double steps = 0;
+        left = 0;
+        for (int64_t tile = 0; tile < grid.blocks; tile++) {
+            steps += sampler->reports[tile].steps;
+            left += sampler->reports[tile].iterations_left;
+        }
+        const double done =
+            round->done_after - (round->done_after - round->done_before) * left / all;
+        // The mean, because tiles at rest cost nothing now but may all be busy in the next launch.
+        TRY(pacer_end(&sampler->pacer, (int)ceil(steps / (double)grid.blocks), round->phase, done,
+                      error));
+    }
+    return KC_OK;
+}
+
+static kc_status fail_to_start(const Sampler *sampler, kc_error *error) {
+    const char *cause = sampler_main_cause(sampler);
+    if (!cause)
+        cause = "the log density or its gradient is not finite";
+    if (sampler->args.init_radius == 0)
+        return FAIL(error, KC_BAD_INPUT,
+                    "zero is not a valid starting point; try an init radius above 0. The cause: %s",
+                    cause);
+    return FAIL(error, KC_BAD_INPUT,
+                "found no valid starting point in %d attempts; check the parameters' constraints, "
+                "or try another init radius than %g. The most frequent cause: %s",
+                NUTS_START_ATTEMPTS, sampler->args.init_radius, cause);
+}
+
+kc_status sampler_run(Sampler *sampler, const Round *round, kc_error *error) {
+    NutsArgs *args = &sampler->args;
+    const size_t bytes = sampler->chain_count * sizeof(Chain);
+    args->record = round->record;
+    args->iterations = round->iterations;
+    args->max_depth = round->max_depth;
+    upload_metric(sampler, round->metric);
+    device_upload(sampler->device, args->chains, sampler->chains, bytes);
+    convert(sampler, args->points, sampler->chain_count, WHITEN_POSITIONS);
+
+    TRY(advance_until_rest(sampler, round, error));
+
+    const int64_t recorded = (int64_t)args->record.rows * args->record.draws;
+    convert(sampler, args->points, sampler->chain_count, UNWHITEN_POSITIONS);
+    convert(sampler, args->record.positions, recorded, UNWHITEN_POSITIONS);
+    convert(sampler, args->record.gradients, recorded, UNWHITEN_GRADIENTS);
+    for (int c = 0; c < sampler->chain_count; c++) // Those that sat out still hold an old tally.
+        sampler->gradients -= sampler->chains[c].tally.gradients;
+    TRY(device_download(sampler->device, sampler->chains, args->chains, bytes, error));
+    for (int c = 0; c < sampler->chain_count; c++) {
+        if (sampler->chains[c].phase == CHAIN_FAILED)
+            return fail_to_start(sampler, error);
+        sampler->gradients += sampler->chains[c].tally.gradients;
+    }
+    return KC_OK;
+}
+
+void sampler_copy_point(Sampler *sampler, int to, int from) {
+    const int64_t dimension = sampler->density->dimension;
+    device_copy(sampler->device, sampler->args.points + to * dimension,
+                sampler->args.points + from * dimension, dimension * sizeof(double));
+}
+
+const char *sampler_main_cause(const Sampler *sampler) {
+    const int count = sampler->code->cause_count;
+    g_autofree int64_t *votes = g_new0(int64_t, count + 1);
+    int winner = 0;
+    for (int c = 0; c < sampler->chain_count; c++) {
+        const Tally *tally = &sampler->chains[c].tally;
+        if (tally->cause < 1 || tally->cause > count)
+            continue;
+        votes[tally->cause] += tally->rejections;
+        if (votes[tally->cause] > votes[winner])
+            winner = tally->cause;
+    }
+    return winner > 0 ? sampler->code->causes[winner - 1] : NULL;
+}

@@ -1,0 +1,52 @@
+// The NUTS kernel with its memory, and the running of one round (see kernels/nuts/args.h).
+#ifndef KILOCHAIN_NUTS_SAMPLER_H
+#define KILOCHAIN_NUTS_SAMPLER_H
+
+#include "host/chains/pacer.h"
+#include "host/model/code.h"
+#include "kernels/nuts/args.h"
+#include "kilochain/stan.h"
+
+typedef struct {
+    Arena *arena;
+    Device *device;
+    const Density *density;
+    const ModelCode *code;
+    TileShape shape;
+    Kernel *kernel;
+    NutsArgs args; // Between rounds its points are in the model's coordinates.
+    Pacer pacer;
+    int chain_count;
+    Chain *chains;       // [chain], the host's copy: orders before a round, tallies after it.
+    TileReport *reports; // [tile]
+    int64_t gradients;   // In all rounds so far.
+} Sampler;
+
+typedef struct {
+    const Metric *metric; // In the host's memory.
+    int iterations, max_depth;
+    Record record; // It is left in the model's coordinates.
+    const char *phase;
+    double done_before, done_after; // The round's part in that phase, for progress.
+} Round;
+
+// Compiles the kernel and allocates from the arena. Every chain is at rest.
+kc_status sampler_open(Sampler *sampler, const Density *density, const kc_sample_options *options,
+                       const kc_run *run, kc_error *error);
+
+// Clears the chain's tally, and has it take part in the next round.
+void order_chain(Chain *chain, ChainPhase order, bool tunes_step, int row);
+
+// Runs the chains that have orders until all are at rest.
+kc_status sampler_run(Sampler *sampler, const Round *round, kc_error *error);
+
+void sampler_copy_point(Sampler *sampler, int to, int from);
+
+// The cause of most rejections in the chains' tallies, or NULL if the model rejected nothing.
+const char *sampler_main_cause(const Sampler *sampler);
+
+// The source of the kernel for this density and shape.
+char *sampler_source(const Density *density, const DeviceTraits *traits, TileShape shape,
+                     Arena *arena);
+
+#endif

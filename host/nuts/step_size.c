@@ -1,0 +1,142 @@
+// The last stage of warm-up: one step size for all chains.
+//
+// A round at a fixed step size measures the mean acceptance over all chains, and the step size is
+// corrected between rounds. So the acceptance meets its target, which dual averaging overshoots.
+#include <math.h>
+
+#include "host/nuts/rounds.h"
+
+enum {
+    OWN_ITERATIONS = 3,
+    FIRST_DRAWS = 48, // Enough for the first, coarse correction.
+    ROUND_DRAWS = 160,
+    LEAST_ITERATIONS = 4,
+    ASKED_ROUNDS = 8, // Into which the rest of a warm-up of given length is cut.
+    MAX_ROUNDS = 16,
+};
+
+// Acceptance targets. Each makes trajectories about half as long again as the one before.
+static const double TARGETS[] = {0.8, 0.9, 0.95, 0.98};
+static const double HARMLESS_DIVERGENCE_RATE = 1e-4;
+static const double SETTLED_CORRECTION = 1.15;
+
+// What chains have seen at one target.
+typedef struct {
+    double draws, divergences;
+} Evidence;
+
+typedef struct {
+    double step_size, target;
+    int level;      // In TARGETS.
+    bool may_raise; // The user set no target, and raising has helped so far.
+    Evidence evidence[G_N_ELEMENTS(TARGETS)];
+} Tuner;
+
+// The rate of rejection grows a little faster than the square of the step size.
+static double correction(double acceptance, double target) {
+    const double factor = pow((1 - target) / fmax(1 - acceptance, 1e-12), 0.4);
+    return CLAMP(factor, 0.3, 1.6);
+}
+
+// Moves the target up while there are divergences, and back if that did not thin them out.
+static void review_target(Tuner *tuner) {
+    const Evidence now = tuner->evidence[tuner->level];
+    if (!tuner->may_raise || now.divergences <= HARMLESS_DIVERGENCE_RATE * now.draws)
+        return;
+    const Evidence before = tuner->evidence[MAX(tuner->level - 2, 0)];
+    if (tuner->level >= 2 && now.divergences >= 20 &&
+        now.divergences / now.draws > 0.7 * before.divergences / before.draws) {
+        tuner->level -= 2;
+        tuner->may_raise = false;
+    } else if (tuner->level + 1 < (int)G_N_ELEMENTS(TARGETS)) {
+        tuner->level++;
+    }
+    tuner->target = TARGETS[tuner->level];
+}
+
+static void order_all(Warmup *warmup, bool tunes_step) {
+    for (int c = 0; c < warmup->run->chains; c++)
+        order_chain(&warmup->sampler->chains[c], CHAIN_TO_CONTINUE, tunes_step, -1);
+    warmup->record.rows = 0;
+}
+
+static kc_status run_all(Warmup *warmup, bool tunes_step, int iterations, kc_error *error) {
+    order_all(warmup, tunes_step);
+    TRY(run_round(warmup, &warmup->crowd.metric, iterations, warmup->run->max_depth, error));
+    warmup->done += iterations;
+    return KC_OK;
+}
+
+static void share_step_size(Warmup *warmup, double step_size) {
+    for (int c = 0; c < warmup->run->chains; c++)
+        warmup->sampler->chains[c].step_size = step_size;
+}
+
+// The median of what the chains find for themselves under the final metric.
+static kc_status guess_step_size(Warmup *warmup, Tuner *tuner, kc_error *error) {
+    TRY(run_all(warmup, true, MIN(OWN_ITERATIONS, warmup->limit - warmup->done), error));
+    for (int c = 0; c < warmup->run->chains; c++)
+        warmup->scratch[c] = warmup->sampler->chains[c].step_size;
+    tuner->step_size =
+        median(warmup->scratch, warmup->run->chains) * correction(TARGETS[0], tuner->target);
+    return KC_OK;
+}
+
+// Corrects the step size and target after a round. True if both were right already.
+static bool adjust(const Warmup *warmup, Tuner *tuner) {
+    Evidence seen = {0};
+    double acceptance = 0;
+    for (int c = 0; c < warmup->run->chains; c++) {
+        const Tally *tally = &warmup->sampler->chains[c].tally;
+        seen.draws += tally->iterations;
+        acceptance += tally->acceptance;
+        // No step size keeps a trajectory from a wall that the model puts up.
+        seen.divergences += MAX(tally->divergences - tally->rejections, 0);
+    }
+    acceptance /= seen.draws;
+    const double target = tuner->target, error = correction(acceptance, target);
+    if (error * SETTLED_CORRECTION > 1) { // Otherwise divergences only show that the step was long.
+        tuner->evidence[tuner->level].draws += seen.draws;
+        tuner->evidence[tuner->level].divergences += seen.divergences;
+        review_target(tuner);
+    }
+    tuner->step_size *= correction(acceptance, tuner->target);
+    return tuner->target == target && fabs(log(error)) < log(SETTLED_CORRECTION);
+}
+
+// What is left of the past must be small beside the Monte Carlo error, which many short chains make
+// tiny while they do little to average the past away.
+static double iterations_to_forget(const kc_run *run, double memory) {
+    return memory * log1p(4 * sqrt(run->chains * memory / run->draws / run->thin));
+}
+
+static int round_length(const Warmup *warmup, const Tuner *tuner, int round, double forgetting) {
+    const int chains = warmup->run->chains, left = warmup->limit - warmup->done;
+    int length = iterations_for(FIRST_DRAWS, chains, LEAST_ITERATIONS);
+    if (round > 0 && is_automatic(warmup)) // Each raise makes the next divergence harder to see.
+        length = iterations_for(ROUND_DRAWS << tuner->level, chains, (int)(forgetting / 2) + 1);
+    else if (round > 0)
+        length = iterations_for(ROUND_DRAWS, chains, left / MAX(ASKED_ROUNDS - round, 1));
+    length = MAX(length, LEAST_ITERATIONS);
+    return left < length * 3 / 2 ? left : length;
+}
+
+kc_status tune_step_size(Warmup *warmup, double memory, kc_error *error) {
+    kc_run *run = warmup->run;
+    Tuner tuner = {.target = run->adapt_delta > 0 ? run->adapt_delta : TARGETS[0],
+                   .may_raise = run->adapt_delta == 0};
+    const double forgetting = iterations_to_forget(run, memory);
+    TRY(guess_step_size(warmup, &tuner, error));
+    const int first = warmup->done;
+    for (int round = 0; warmup->done < warmup->limit; round++) {
+        share_step_size(warmup, tuner.step_size);
+        TRY(run_all(warmup, false, round_length(warmup, &tuner, round, forgetting), error));
+        const bool is_settled = adjust(warmup, &tuner) && round > 0;
+        if (is_automatic(warmup) && warmup->done - first >= forgetting &&
+            (is_settled || round >= MAX_ROUNDS))
+            break;
+    }
+    share_step_size(warmup, tuner.step_size);
+    run->adapt_delta = tuner.target;
+    return KC_OK;
+}

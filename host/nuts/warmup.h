@@ -1,0 +1,17 @@
+// Warm-up, in which all chains learn one metric and one step size together.
+//
+// It has three stages, each a series of rounds with the pooling between them:
+//   1. Chains climb to the typical set, each with its own step size, in short rounds.
+//   2. Rounds grow until chains mix within one, so that its pool can be trusted with the metric.
+//   3. Under that metric one step size is tuned, and the acceptance target with it.
+// In the first two, chains that fall far behind get rounds of their own (strays.c).
+#ifndef KILOCHAIN_NUTS_WARMUP_H
+#define KILOCHAIN_NUTS_WARMUP_H
+
+#include "host/nuts/sampler.h"
+
+// Starts the chains and warms them up. Leaves each with its step size, and sets the run's warmup,
+// restarts and adapt_delta. The metric lives in the sampler's arena.
+kc_status warm_up(Sampler *sampler, kc_run *run, Metric *metric, kc_error *error);
+
+#endif

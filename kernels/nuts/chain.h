@@ -1,0 +1,190 @@
+// One chain's round as a state machine: a gradient comes in, and the next position goes out.
+#ifndef KILOCHAIN_KERNELS_NUTS_CHAIN_H
+#define KILOCHAIN_KERNELS_NUTS_CHAIN_H
+
+#include "kernels/nuts/tree.h"
+
+#define OWN_ACCEPTANCE 0.8 // What a chain aims at while it has a step size of its own.
+#define MAX_PROBES 60
+
+// What the model and the leapfrog step found at a chain's position.
+typedef struct {
+    Leaf leaf;
+    double weight;
+    int rejection;
+} Evaluation;
+
+DEVICE bool is_busy(const Walker *w) {
+    return w->chain.phase != CHAIN_RESTING && w->chain.phase != CHAIN_FAILED;
+}
+
+DEVICE double *point_row(const Walker *w) {
+    return w->args->points + (int64_t)w->number * DIMENSION;
+}
+
+// Chains of one superchain draw the same points.
+DEVICE void draw_start(Walker *w) {
+    const NutsArgs *args = w->args;
+    real *position = position_of(w);
+    FOR_ELEMENTS (i) {
+        Random stream = random_stream(args->seed, RANDOM_START, w->number / args->superchain_size,
+                                      w->chain.starts);
+        stream.counter.word[0] = i;
+        ELEMENT(position, i) = args->init_radius * (2 * random_uniform(&stream) - 1);
+    }
+    w->chain.starts++;
+    w->chain.tally.attempts++;
+}
+
+// Carries out the host's order, if there is one.
+DEVICE void begin_round(Walker *w) {
+    if (w->chain.phase != CHAIN_TO_START && w->chain.phase != CHAIN_TO_CONTINUE)
+        return;
+    real *position = position_of(w);
+    clear_vector(momentum_of(w));
+    clear_vector(stored(w, VECTOR_GRADIENT_SQUARES));
+    clear_vector(position);
+    if (w->chain.phase == CHAIN_TO_START)
+        draw_start(w);
+    else
+        FOR_ELEMENTS (i)
+            ELEMENT(position, i) = point_row(w)[i];
+    w->tree.step = w->tree.probes = 0;
+    w->chain.phase = CHAIN_ARRIVING;
+}
+
+DEVICE int late_iterations(const Walker *w) { return (w->args->iterations + 1) / 2; }
+
+DEVICE void end_round(Walker *w) {
+    write_row(point_row(w), stored(w, sample_point(w)));
+    real logs = splat(0);
+    FOR_ELEMENTS (i)
+        lane_of(logs, 0) += log(ELEMENT(stored(w, VECTOR_GRADIENT_SQUARES), i) + 1e-30);
+    w->chain.tally.log_volume = -0.5 * crew_sum(logs);
+    w->chain.tally.last_lp = w->tree.sample.lp;
+    w->chain.phase = CHAIN_RESTING;
+}
+
+DEVICE void count_rejection(Tally *tally, int cause) {
+    if (cause == 0)
+        return;
+    tally->rejections++;
+    if (tally->cause_lead == 0)
+        tally->cause = cause;
+    tally->cause_lead += tally->cause == cause ? 1 : -1;
+}
+
+DEVICE void record_point(const Walker *w, int draw) {
+    const Record *record = &w->args->record;
+    if (w->chain.row < 0)
+        return;
+    const int64_t row = (int64_t)w->chain.row * record->draws + draw;
+    write_row(record->positions + row * DIMENSION, stored(w, sample_point(w)));
+    if (record->gradients)
+        write_row(record->gradients + row * DIMENSION, stored(w, sample_point(w) + 1));
+}
+
+DEVICE void record_statistics(const Walker *w, int draw, TreeOutcome outcome) {
+    const Record *record = &w->args->record;
+    if (!record->statistics || crew_rank() != 0)
+        return;
+    const int64_t column = (int64_t)record->rows * record->draws;
+    double *values = record->statistics + (int64_t)w->chain.row * record->draws + draw;
+    values[column * STATISTIC_LP] = w->tree.sample.lp;
+    values[column * STATISTIC_ACCEPTANCE_RATE] = w->tree.acceptance / w->tree.leaves;
+    values[column * STATISTIC_STEP_SIZE] = w->chain.step_size;
+    values[column * STATISTIC_TREE_DEPTH] = w->tree.depth;
+    values[column * STATISTIC_N_STEPS] = w->tree.leaves;
+    values[column * STATISTIC_DIVERGING] = outcome == TREE_DIVERGED;
+    values[column * STATISTIC_ENERGY] = w->tree.sample.energy;
+}
+
+DEVICE void tally_mass(Walker *w) {
+    const double share = 1.0 / late_iterations(w);
+    const real *gradient = stored(w, sample_point(w) + 1);
+    real *squares = stored(w, VECTOR_GRADIENT_SQUARES);
+    FOR_PACKS (j)
+        squares[j] += share * gradient[j] * gradient[j];
+    w->chain.tally.mean_lp += share * w->tree.sample.lp;
+}
+
+DEVICE void end_iteration(Walker *w, TreeOutcome outcome) {
+    Tally *tally = &w->chain.tally;
+    const Record *record = &w->args->record;
+    const double acceptance = w->tree.acceptance / w->tree.leaves;
+    tally->acceptance += acceptance;
+    tally->divergences += outcome == TREE_DIVERGED;
+    if (++tally->iterations % record->thin == 0) {
+        record_point(w, tally->iterations / record->thin - 1);
+        record_statistics(w, tally->iterations / record->thin - 1, outcome);
+    }
+    if (record->gradients && w->args->iterations - tally->iterations < late_iterations(w))
+        tally_mass(w);
+    // From 3/7 to 3/2: quick enough to follow a falling chain, without dual averaging's wild
+    // swings.
+    if (w->chain.tunes_step)
+        w->chain.step_size *= 3 / (2 + (1 - acceptance) / (1 - OWN_ACCEPTANCE));
+}
+
+// Takes the round's first point if it is valid. If not, draws another, and returns false.
+DEVICE bool arrive(Walker *w, const Evaluation *found) {
+    Chain *chain = &w->chain;
+    // With a step of zero, the energy is finite only if the density and its gradient are.
+    if (!(fabs(found->leaf.energy) < INFINITY)) {
+        count_rejection(&chain->tally, found->rejection);
+        clear_vector(momentum_of(w));
+        if (chain->tally.attempts < NUTS_START_ATTEMPTS)
+            draw_start(w);
+        else
+            chain->phase = CHAIN_FAILED;
+        return false;
+    }
+    store_point(w, sample_point(w));
+    w->tree.sample = found->leaf;
+    chain->tally.first_lp = found->leaf.lp;
+    chain->phase = chain->tunes_step ? CHAIN_PROBING : CHAIN_MOVING;
+    if (w->args->iterations == 0)
+        record_point(w, 0);
+    return true;
+}
+
+// Doubles or halves the step size until it is the largest at which one step is likely accepted.
+DEVICE void probe(Walker *w, const Evaluation *found) {
+    int32_t *probes = &w->tree.probes;
+    const bool is_small = found->weight > OWN_ACCEPTANCE;
+    const bool has_crossed = is_small ? *probes < 0 : *probes > 0;
+    if (!is_small || !has_crossed)
+        w->chain.step_size *= is_small ? 2 : 0.5;
+    *probes += is_small ? 1 : -1;
+    if (has_crossed || *probes == MAX_PROBES || *probes == -MAX_PROBES)
+        w->chain.phase = CHAIN_MOVING;
+}
+
+// Takes in what was found at a busy chain's position, and moves the position on.
+DEVICE void advance_chain(Walker *w, const Evaluation *found) {
+    Chain *chain = &w->chain;
+    TreeOutcome outcome = TREE_ENDED;
+    chain->tally.gradients++;
+    if (chain->phase == CHAIN_MOVING) {
+        outcome = grow_tree(w, found->leaf, found->weight);
+        if (outcome == TREE_DIVERGED)
+            count_rejection(&chain->tally, found->rejection);
+        if (outcome != TREE_GROWING)
+            end_iteration(w, outcome);
+    } else if (chain->phase == CHAIN_PROBING) {
+        probe(w, found);
+    } else if (!arrive(w, found)) {
+        return;
+    }
+
+    if (outcome != TREE_GROWING) {
+        if (chain->tally.iterations == w->args->iterations && chain->phase == CHAIN_MOVING) {
+            end_round(w);
+            return;
+        }
+        begin_tree(w);
+    }
+    begin_leapfrog(w);
+}
+
+#endif
