@@ -66,6 +66,13 @@ double *fit_values(const kc_fit *fit, const Variable *variable) {
     return fit->values + variable->first_column * fit_length(fit);
 }
 
+bool variable_is_log_likelihood(const Variable *variable) {
+    const char *name = variable->info.name;
+    return variable->info.role != KC_STATISTIC && variable->columns > 0 &&
+           (strcmp(name, "log_lik") == 0 || g_str_has_prefix(name, "log_lik_") ||
+            g_str_has_suffix(name, "_log_lik"));
+}
+
 char *variable_element_name(const Variable *variable, int64_t element, Arena *arena) {
     const kc_variable *info = &variable->info;
     GString *name = g_string_new(info->name);

@@ -42,6 +42,9 @@ int64_t fit_length(const kc_fit *fit);
 // The variable's first column, on the device.
 double *fit_values(const kc_fit *fit, const Variable *variable);
 
+// Whether it holds log likelihoods: it is named log_lik, log_lik_* or *_log_lik, and is not empty.
+bool variable_is_log_likelihood(const Variable *variable);
+
 // An element's name as Stan writes it, such as L[2,1].
 char *variable_element_name(const Variable *variable, int64_t element, Arena *arena);
 

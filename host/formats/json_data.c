@@ -3,16 +3,14 @@
 #include "host/formats/json_data.h"
 
 #include <inttypes.h>
-#include <json.h>
 #include <math.h>
 #include <string.h>
 
 #include "host/formats/decimal.h"
+#include "host/formats/json_c.h"
 #include "host/formats/text_file.h"
 
 enum { MAX_NESTING = 64 };
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
 
 typedef struct {
     const char *path;

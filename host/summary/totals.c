@@ -50,13 +50,6 @@ kc_status reduce_sampler(const kc_fit *fit, kc_summary *summary, kc_error *error
     return KC_OK;
 }
 
-static bool is_log_likelihood(const Variable *variable) {
-    const char *name = variable->info.name;
-    return variable->info.role != KC_STATISTIC && variable->columns > 0 &&
-           (strcmp(name, "log_lik") == 0 || g_str_has_prefix(name, "log_lik_") ||
-            g_str_has_suffix(name, "_log_lik"));
-}
-
 static kc_status reduce_likelihood(const kc_fit *fit, const Variable *variable, Arena *arena,
                                    kc_predictive *predictive, kc_error *error) {
     g_autoptr(Arena) scratch = arena_new();
@@ -91,7 +84,7 @@ kc_status reduce_likelihoods(const kc_fit *fit, Arena *arena, kc_summary *summar
     kc_predictive *predictives = ARENA_NEW(arena, kc_predictive, fit->variables->len);
     summary->predictives = predictives;
     for (guint i = 0; i < fit->variables->len; i++)
-        if (is_log_likelihood(fit->variables->pdata[i]))
+        if (variable_is_log_likelihood(fit->variables->pdata[i]))
             TRY(reduce_likelihood(fit, fit->variables->pdata[i], arena,
                                   &predictives[summary->predictive_count++], error));
     return KC_OK;

@@ -64,7 +64,8 @@ KC_API const kc_run *kc_fit_run(const kc_fit *fit);
 KC_API int kc_fit_variable_count(const kc_fit *fit);
 KC_API const kc_variable *kc_fit_variable(const kc_fit *fit, int index);
 
-// Copies a variable's draws to values[chain][draw][dims...], the last index fastest.
+// Copies a variable's draws to values[chain][draw][dims...], the last index fastest. Where the model
+// has a variable with a statistic's name, `energy` say, the statistic is `energy__`.
 KC_API kc_status kc_fit_draws(const kc_fit *fit, const char *name, double *values, kc_error *error);
 
 // Names the rows of every variable whose first dimension has this many.
@@ -73,7 +74,8 @@ KC_API void kc_fit_set_labels(kc_fit *fit, const char *const *labels, int64_t co
 // Fails unless kc_fit_write could use the path: call it before a long run.
 KC_API kc_status kc_fit_check_output(const char *path, bool overwrite, kc_error *error);
 
-// Writes and reads a Zarr v3 folder in ArviZ's layout.
+// Writes and reads a Zarr v3 folder in ArviZ's layout. The folder appears only once it is whole,
+// and `overwrite` replaces nothing but an earlier fit.
 KC_API kc_status kc_fit_write(const kc_fit *fit, const char *path, bool overwrite, kc_error *error);
 KC_API kc_status kc_fit_read(const char *path, kc_device_options device, kc_fit **fit,
                              kc_error *error);

@@ -1,18 +1,20 @@
 #include "kernels/fit/rows.h"
 #include "kernels/portable.h"
 
-KERNEL(columns_to_rows, RowsArgs) {
-    for (int64_t element = 0; element < args->width; element++) {
-        const double *column = args->columns + args->column_of[element] * args->length;
-        FOR_CHUNK (row, block, ROWS_PER_BLOCK, args->count)
-            args->rows[row * args->width + element] = column[row];
+DEVICE void move_patch(const RowsArgs *args, int64_t patch, bool to_rows) {
+    const int64_t width = args->width, first = patch % args->patches_across * PATCH_ELEMENTS;
+    for (int64_t element = first; element < min_index(first + PATCH_ELEMENTS, width); element++) {
+        double *RESTRICT column = args->columns + args->column_of[element] * args->length;
+        double *RESTRICT cells = args->rows + element;
+        FOR_CHUNK (row, patch / args->patches_across, PATCH_ROWS, args->count) {
+            if (to_rows)
+                cells[row * width] = column[row];
+            else
+                column[row] = cells[row * width];
+        }
     }
 }
 
-KERNEL(rows_to_columns, RowsArgs) {
-    for (int64_t element = 0; element < args->width; element++) {
-        double *column = args->columns + args->column_of[element] * args->length;
-        FOR_CHUNK (row, block, ROWS_PER_BLOCK, args->count)
-            column[row] = args->rows[row * args->width + element];
-    }
-}
+KERNEL(columns_to_rows, RowsArgs) { move_patch(args, block, true); }
+
+KERNEL(rows_to_columns, RowsArgs) { move_patch(args, block, false); }

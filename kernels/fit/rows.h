@@ -4,13 +4,15 @@
 
 #include "kernels/types.h"
 
-enum { ROWS_PER_BLOCK = 64 };
+// A block moves a patch of this size, which stays in a CPU's first cache on both sides.
+enum { PATCH_ROWS = 64, PATCH_ELEMENTS = 32 };
 
 typedef struct {
     double *columns;          // [column][length], from the first draw to move.
     double *rows;             // [count][width]
     const int64_t *column_of; // [width]
     int64_t length, count, width;
+    int64_t patches_across; // The width in patches.
 } RowsArgs;
 
 #endif
