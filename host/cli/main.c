@@ -8,10 +8,12 @@
 
 enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_BAD_USAGE = 2, EXIT_INTERRUPTED = 130 };
 
+extern const Command SUMMARY_COMMAND;
 extern const Command DEVICES_COMMAND;
 
 static const Command *const COMMANDS[] = {
-    &DEVICES_COMMAND, //
+    &SUMMARY_COMMAND,
+    &DEVICES_COMMAND,
     NULL,
 };
 

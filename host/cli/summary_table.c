@@ -127,7 +127,7 @@ static void add_headings(const Layout *layout) {
 }
 
 static void add_number(const Layout *layout, double value, int decimals) {
-    table_number(layout->table, format_rounded(layout->arena, value, decimals));
+    table_right(layout->table, format_rounded(layout->arena, value, decimals));
 }
 
 static void add_statistics(const Layout *layout, const kc_summary_row *row, int decimals) {
@@ -164,9 +164,9 @@ static void add_group(const Layout *layout, const Group *group, int64_t shown) {
         if (layout->has_labels)
             table_text(table, row->label ? row->label : "");
         if (layout->has_observed)
-            table_number(table, group->observed ? group->observed[i] : "");
+            table_right(table, group->observed ? group->observed[i] : "");
         if (row->is_constant) {
-            table_number(table, arena_printf(layout->arena, "%g", row->mean));
+            table_right(table, arena_printf(layout->arena, "%.10g", row->mean));
             table_right(table, "constant");
         } else {
             // One more place than it needs lets a row match its neighbours.
