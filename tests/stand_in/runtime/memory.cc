@@ -33,17 +33,15 @@ struct Allocation {
 std::map<const char *, Allocation> live, freed;
 size_t bytes_in_use;
 
+thread_local bool has_access;
+std::vector<const Allocation *> opened;
+
 const Allocation *around(const std::map<const char *, Allocation> &all, const void *address) {
     auto after = all.upper_bound(static_cast<const char *>(address));
     if (after == all.begin())
         return nullptr;
     const Allocation &found = std::prev(after)->second;
     return address < found.pages + found.page_bytes + PAGE ? &found : nullptr;
-}
-
-void protect_all(int protection) {
-    for (const auto &[guard, allocation] : live)
-        mprotect(allocation.pages, allocation.page_bytes, protection);
 }
 
 char *map_closed(void *address, size_t bytes) {
@@ -62,8 +60,26 @@ void require_host_memory(const void *address, const char *role) {
 
 } // namespace
 
-MemoryAccess::MemoryAccess() { protect_all(PROT_READ | PROT_WRITE); }
-MemoryAccess::~MemoryAccess() { protect_all(PROT_NONE); }
+MemoryAccess::MemoryAccess() {
+    install_fault_handlers(); // Again, in case the host has since installed its own.
+    has_access = true;
+}
+
+MemoryAccess::~MemoryAccess() {
+    has_access = false;
+    for (const Allocation *allocation : opened)
+        mprotect(allocation->pages, allocation->page_bytes, PROT_NONE);
+    opened.clear();
+}
+
+bool stand_in::open_on_first_touch(const void *address) {
+    const Allocation *allocation = has_access ? around(live, address) : nullptr;
+    if (!allocation || address < allocation->pages ||
+        address >= allocation->pages + allocation->page_bytes)
+        return false;
+    opened.push_back(allocation);
+    return mprotect(allocation->pages, allocation->page_bytes, PROT_READ | PROT_WRITE) == 0;
+}
 
 bool stand_in::is_near_device_memory(const void *address) {
     return around(live, address) || around(freed, address);
@@ -107,9 +123,9 @@ void stand_in::check_margins(const std::string &work) {
         std::fill(begin, end, char(POISON)); // Other streams are not to blame.
         fail(cudaErrorIllegalAddress, work + " wrote to " + describe_address(written));
     };
-    for (const auto &[guard, allocation] : live) {
-        check(allocation.start - MARGIN, allocation.start);
-        check(allocation.start + allocation.bytes, allocation.pages + allocation.page_bytes);
+    for (const Allocation *allocation : opened) {
+        check(allocation->start - MARGIN, allocation->start);
+        check(allocation->start + allocation->bytes, allocation->pages + allocation->page_bytes);
     }
 }
 

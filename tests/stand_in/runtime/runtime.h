@@ -48,6 +48,9 @@ struct MemoryAccess {
     ~MemoryAccess();
 };
 
+// For the fault handler. Opening every allocation for every launch would cost far more.
+bool open_on_first_touch(const void *address);
+
 void require_device_memory(const void *start, size_t bytes, const char *role);
 void require_apart(const void *a, size_t a_bytes, const void *b, size_t b_bytes, const char *roles);
 bool is_host_memory(const void *address);

@@ -251,6 +251,8 @@ void run_block(Machine &machine) {
 struct sigaction earlier_action[NSIG];
 
 void on_signal(int number, siginfo_t *info, void *) {
+    if (number == SIGSEGV && open_on_first_touch(info->si_addr))
+        return;
     if (!is_in_kernel) {
         if (number == SIGSEGV && is_near_device_memory(info->si_addr))
             g_printerr("stand-in: the host touched %s\n", describe_address(info->si_addr).c_str());
