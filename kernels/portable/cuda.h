@@ -18,10 +18,11 @@
 #define UNROLL
 
 // Each of 256 threads can have all 255 registers. In a larger tile the compiler must use fewer.
+// Asking for just one block to fit keeps it from spilling registers to make room for more.
 #define MAX_BLOCK_THREADS (TILE_LANES * TILE_TEAM > 256 ? TILE_LANES * TILE_TEAM : 256)
 #define KERNEL(name, Args)                                                                         \
     DEVICE void name##_block(const Args *args, int64_t block);                                     \
-    extern "C" __global__ void __launch_bounds__(MAX_BLOCK_THREADS)                                \
+    extern "C" __global__ void __launch_bounds__(MAX_BLOCK_THREADS, 1)                             \
         name(const __grid_constant__ Args args) {                                                  \
         name##_block(&args, blockIdx.x);                                                           \
     }                                                                                              \
