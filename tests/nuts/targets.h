@@ -62,16 +62,4 @@ kc_status sample(const Target &target, const kc_sample_options &options, Draws *
 double mean(const std::vector<double> &values);
 double sd(const std::vector<double> &values);
 
-// Sets an environment variable until the end of its scope.
-class Setting {
-  public:
-    Setting(const char *name, const char *value) : name_(name) { g_setenv(name, value, TRUE); }
-    ~Setting() { g_unsetenv(name_); }
-    Setting(const Setting &) = delete;
-    Setting &operator=(const Setting &) = delete;
-
-  private:
-    const char *name_;
-};
-
 #endif

@@ -3,6 +3,10 @@
 
 #include "tests/support/support.h"
 
+extern "C" {
+#include "host/base/embedded.h"
+}
+
 namespace {
 
 using testing::HasSubstr;
@@ -55,11 +59,7 @@ KERNEL(neighbours, Args) {
 KERNEL(previous_block, Args) { args->values[block] = block ? args->values[block - 1] : 1; }
 )";
 
-// Gives the stand-in an oddity for a scope.
-struct Machine {
-    explicit Machine(const char *oddity) { g_setenv("KILOCHAIN_STAND_IN_MACHINE", oddity, TRUE); }
-    ~Machine() { g_unsetenv("KILOCHAIN_STAND_IN_MACHINE"); }
-};
+const char *const MACHINE = "KILOCHAIN_STAND_IN_MACHINE";
 
 class StandIn : public testing::Test {
   protected:
@@ -237,7 +237,7 @@ TEST_F(StandIn, UnfitMachinesAreToldWhatToChange) {
              {"old-driver", "supports CUDA 11.4 and this build needs"},
              {"no-card", "check nvidia-smi"},
              {"old-card", "compute capability 7.0, and kilochain needs 7.5"}}) {
-        const Machine machine(oddity);
+        const Setting machine(MACHINE, oddity);
         kc_device_info info;
         EXPECT_FAILS(kc_device_describe(KC_DEVICE_CUDA, &info, &error), KC_FAILED, advice);
         g_autoptr(Device) chosen = nullptr;
@@ -248,7 +248,7 @@ TEST_F(StandIn, UnfitMachinesAreToldWhatToChange) {
 
 TEST_F(StandIn, OnlyANewProgramNeedsNvrtc) {
     ASSERT_EQ(failure_of("write"), "");
-    const Machine machine("no-nvrtc");
+    const Setting machine(MACHINE, "no-nvrtc");
     TestDevice later({KC_DEVICE_CUDA, 0});
     Program *program = nullptr;
     EXPECT_OK(device_compile(later, KERNELS, {32, 1}, &program, &error));
@@ -257,7 +257,7 @@ TEST_F(StandIn, OnlyANewProgramNeedsNvrtc) {
 }
 
 TEST_F(StandIn, OnlyAProductNeedsCublas) {
-    const Machine machine("no-cublas");
+    const Setting machine(MACHINE, "no-cublas");
     EXPECT_EQ(failure_of("write"), "");
     const MatrixProduct product = {false,  false,      false, 1, 1, 1, values,
                                    values, values + 1, 1,     1, 1, 0};
@@ -266,10 +266,26 @@ TEST_F(StandIn, OnlyAProductNeedsCublas) {
 }
 
 TEST_F(StandIn, ACardNewerThanNvrtcGetsPtx) {
-    const Machine machine("future-card");
+    const Setting machine(MACHINE, "future-card");
     TestDevice future({KC_DEVICE_CUDA, 0});
     Program *program = nullptr;
     EXPECT_OK(device_compile(future, KERNELS, {32, 1}, &program, &error));
+}
+
+// With the toolkit, the stand-in has the real NVRTC compile each one for sm_90 as well.
+TEST_F(StandIn, EveryBuiltInProgramCompilesWithoutSpills) {
+    const Setting report("KILOCHAIN_STAND_IN_RESOURCES", "1");
+    for (const Source *file = embedded_files; file->name; file++) {
+        if (!g_str_has_prefix(file->name, "kernels/") || !g_str_has_suffix(file->name, ".c"))
+            continue;
+        const std::string source = std::string("#include \"") + file->name + "\"\n";
+        Program *program = nullptr;
+        testing::internal::CaptureStderr();
+        const kc_status status = device_compile(device, source.c_str(), {32, 1}, &program, &error);
+        const std::string resources = testing::internal::GetCapturedStderr();
+        EXPECT_OK(status);
+        EXPECT_THAT(resources, testing::Not(testing::ContainsRegex("[1-9][0-9]* bytes spilled")));
+    }
 }
 
 } // namespace

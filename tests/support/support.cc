@@ -29,7 +29,7 @@ static bool testing_on(const char *device) {
     return g_strcmp0(g_getenv("KILOCHAIN_TEST_DEVICE"), device) == 0;
 }
 
-bool on_stand_in() { return testing_on("stand-in"); }
+bool on_stand_in() { return testing_on("stand-in") || testing_on("sanitizer"); }
 
 void use_stand_in() {
     const auto folder =
@@ -60,6 +60,19 @@ std::string source_path(const std::string &path) {
     // The tests may have been carried to another machine.
     const char *root = g_getenv("KILOCHAIN_SOURCE");
     return std::string(root ? root : SOURCE_DIR) + "/" + path;
+}
+
+Setting::Setting(const char *name, const std::string &value)
+    : name_(name), earlier_(g_strdup(g_getenv(name))) {
+    g_setenv(name, value.c_str(), TRUE);
+}
+
+Setting::~Setting() {
+    if (earlier_)
+        g_setenv(name_, earlier_, TRUE);
+    else
+        g_unsetenv(name_);
+    g_free(earlier_);
 }
 
 Scratch::Scratch() {

@@ -35,13 +35,15 @@ testing::AssertionResult close_to(double actual, double expected, double toleran
 testing::AssertionResult close_to(const std::vector<double> &actual,
                                   const std::vector<double> &expected, double tolerance);
 
-// The device under test: the CPU, or CUDA where $KILOCHAIN_TEST_DEVICE is cuda or stand-in.
+// The device under test: the CPU, or CUDA where $KILOCHAIN_TEST_DEVICE is cuda, stand-in or
+// sanitizer (the GPU, under compute-sanitizer).
 kc_device_options tested_device();
 
 // From now on KC_DEVICE_CUDA opens the stand-in runtime, which is built beside the test programs.
 void use_stand_in();
 
-// The stand-in runtime is too slow for statistics, so tests that need many draws skip it.
+// The stand-in runtime is too slow for statistics, so tests that need many draws skip it. So is
+// the sanitizer, which counts as the stand-in here.
 bool on_stand_in();
 #define SKIP_ON_STAND_IN()                                                                         \
     if (on_stand_in())                                                                             \
@@ -87,6 +89,19 @@ class TestDevice {
 
 // A file of the project, by its path from the root.
 std::string source_path(const std::string &path);
+
+// Sets a variable of the environment until the end of its scope.
+class Setting {
+  public:
+    Setting(const char *name, const std::string &value);
+    ~Setting();
+    Setting(const Setting &) = delete;
+    Setting &operator=(const Setting &) = delete;
+
+  private:
+    const char *name_;
+    char *earlier_;
+};
 
 // A folder that is removed, with its contents, at the end of its scope.
 class Scratch {
