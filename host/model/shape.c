@@ -28,17 +28,19 @@ static int largest_team(int least, int most, double work, double share) {
 
 TileShape model_shape(const Density *density, const DeviceTraits *traits, int64_t chains) {
     const int warp = traits->info.lanes, most = MIN(traits->max_team, MAX_THREADS);
-    TileShape shape = {warp, 1};
+    const TileShape shape = {warp, 1};
+    TileShape asked;
     if (traits->max_team == 1 || !density->team.source)
         return shape;
-    if (read_override(traits, &shape))
-        return shape;
+    if (read_override(traits, &asked))
+        return asked;
 
     // A team waits while one member does the rest, so it pays only up to this size.
     const double shared = density->shared_operations;
     const double share = MAX(density->operations - shared, MEMBER_OPERATIONS);
-    const bool is_divisible = shared >= warp * share / 4;
-    const bool tiles_are_few = tile_count((TileShape){warp, 1}, chains) < traits->info.processors;
+    // With very many parameters the sampler's own vectors are work enough to share.
+    const bool is_divisible = shared + 30.0 * density->dimension >= warp * share / 4;
+    const bool tiles_are_few = 2 * tile_count(shape, chains) < traits->info.processors;
     if (is_divisible && (density->dimension >= MANY_PARAMETERS || tiles_are_few))
         return (TileShape){1, largest_team(warp, most, shared, share)};
     return (TileShape){warp, largest_team(1, most / warp, shared, share)};

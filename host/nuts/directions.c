@@ -11,9 +11,8 @@
 
 enum { POWER_ITERATIONS = 2 };
 
-static const double RIDGE = 1e-10;            // Relative to the mean variance.
-static const double LEAST_GAIN = 1.3;         // Below this, a predicted saving is mostly noise.
-static const double OPERATIONS_PER_VALUE = 4; // Of a direction, in each leapfrog step.
+static const double RIDGE = 1e-10;    // Relative to the mean variance.
+static const double LEAST_GAIN = 1.3; // Below this, a predicted saving is mostly noise.
 
 // The posterior along one direction. For a normal, gradient_square is 1 / variance.
 typedef struct {
@@ -140,15 +139,18 @@ static Choice choose(const Spectrum *spectrum, int first, int end) {
     return (Choice){first, end, sqrt(level_square), sqrt(widest * sqrt(stiffness))};
 }
 
-static Choice choose_cheapest(const Spectrum *spectrum, double direction_cost) {
+static Choice choose_cheapest(const Spectrum *spectrum, double step_operations) {
+    const int dimension = spectrum->count + spectrum->rest_count;
     Choice best = choose(spectrum, 0, spectrum->count);
     double least_cost = best.steps / LEAST_GAIN;
-    const int least_left = spectrum->rest_count == 0; // Something must set the level.
-    for (int first = 0; first <= spectrum->count; first++) {
-        for (int end = first + least_left; end <= spectrum->count; end++) {
+    // The extremes among the untried directions are unknown. Candidates from the middle, left as
+    // they are, stand for them; and one must be left in any case, to set the level.
+    const int most = spectrum->rest_count > 0 ? spectrum->count * 3 / 8 : spectrum->count - 1;
+    for (int first = 0; first <= most; first++) {
+        for (int end = MAX(first + 1, spectrum->count - most); end <= spectrum->count; end++) {
             const Choice choice = choose(spectrum, first, end);
-            const double cost =
-                choice.steps * (1 + direction_cost * (spectrum->count - (end - first)));
+            const double operations = metric_operations(spectrum->count - (end - first), dimension);
+            const double cost = choice.steps * (1 + operations / step_operations);
             if (cost < least_cost) {
                 best = choice;
                 least_cost = cost;
@@ -169,8 +171,7 @@ void metric_fit_directions(Metric *metric, const Pool *whitened, int candidates,
     if (directions.rows == 0 || !measure(arena, directions, matrix_rows(positions, half, half),
                                          matrix_rows(gradients, half, half), &spectrum))
         return;
-    const Choice choice =
-        choose_cheapest(&spectrum, OPERATIONS_PER_VALUE * dimension / step_operations);
+    const Choice choice = choose_cheapest(&spectrum, step_operations);
     for (int k = 0; k < spectrum.count; k++) {
         if (k >= choice.first && k < choice.end)
             continue;

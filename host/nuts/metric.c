@@ -16,8 +16,10 @@ int metric_max_rank(int dimension) {
 
 Metric metric_new(Arena *arena, int dimension) {
     const int rank = metric_max_rank(dimension);
-    Metric metric = {ARENA_NEW(arena, double, dimension), ARENA_NEW(arena, double, dimension),
-                     matrix_new(arena, rank, dimension).values, ARENA_NEW(arena, double, rank), 0};
+    Metric metric = {.center = ARENA_NEW(arena, double, dimension),
+                     .scale = ARENA_NEW(arena, double, dimension),
+                     .directions = matrix_new(arena, rank, dimension).values,
+                     .stretches = ARENA_NEW(arena, double, rank)};
     metric_reset(&metric, dimension);
     return metric;
 }
@@ -37,6 +39,35 @@ void metric_copy(Metric *to, const Metric *from, int dimension) {
     memcpy(to->scale, from->scale, bytes);
     memcpy(to->directions, from->directions, from->rank * bytes);
     memcpy(to->stretches, from->stretches, from->rank * sizeof(double));
+}
+
+// The factors are measured times, in the unit of a model's operations.
+static double direction_operations(int rank, int dimension) {
+    const int padded = (rank + DIRECTIONS_AT_ONCE - 1) / DIRECTIONS_AT_ONCE * DIRECTIONS_AT_ONCE;
+    return 3.2 * padded * dimension;
+}
+
+double metric_operations(int rank, int dimension) {
+    return fmin(direction_operations(rank, dimension), 1.3 * dimension * dimension);
+}
+
+bool metric_is_dense(int rank, int dimension) {
+    return metric_operations(rank, dimension) < direction_operations(rank, dimension);
+}
+
+Matrix metric_matrix(Arena *arena, const Metric *metric, int dimension) {
+    const Matrix directions = {metric->directions, metric->rank, dimension};
+    const Matrix columns = matrix_transpose(arena, directions);
+    for (int i = 0; i < dimension; i++)
+        for (int k = 0; k < metric->rank; k++)
+            matrix_row(columns, i)[k] *= metric->stretches[k] - 1;
+    const Matrix matrix = matrix_product(arena, columns, directions);
+    for (int i = 0; i < dimension; i++) {
+        matrix_row(matrix, i)[i] += 1;
+        for (int j = 0; j < i; j++) // Symmetric to the last bit, since it is its own transpose.
+            matrix_row(matrix, i)[j] = matrix_row(matrix, j)[i];
+    }
+    return matrix;
 }
 
 double metric_log_determinant(const Metric *metric, int dimension) {

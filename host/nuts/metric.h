@@ -22,6 +22,11 @@ Metric metric_new(Arena *arena, int dimension);
 void metric_reset(Metric *metric, int dimension);
 void metric_copy(Metric *to, const Metric *from, int dimension);
 
+// What the stretches add to a leapfrog step, and whether they take the form of one matrix.
+double metric_operations(int rank, int dimension);
+bool metric_is_dense(int rank, int dimension);
+Matrix metric_matrix(Arena *arena, const Metric *metric, int dimension);
+
 double metric_log_determinant(const Metric *metric, int dimension);
 
 // Makes the metric diagonal, with scales from the pool; its old ones say which draws are outliers.

@@ -44,6 +44,12 @@ static void allocate(Sampler *sampler, int max_depth) {
         device_allocate(sampler->device, sampler->arena, max_rank * dimension, sizeof(double));
     args->work =
         device_allocate(sampler->device, sampler->arena, lanes * args->work_slots, sizeof(double));
+    sampler->scratch =
+        device_allocate(sampler->device, sampler->arena, lanes * 2 * dimension, sizeof(double));
+    if (metric_is_dense(max_rank, (int)dimension))
+        sampler->dense =
+            zeroed(sampler, dimension * dimension + DENSE_ROWS_AT_ONCE * sampler->shape.team,
+                   sizeof(double));
     args->vectors = zeroed(sampler, lanes * args->tile_slots, sizeof(double));
     args->points = zeroed(sampler, chains * dimension, sizeof(double));
     args->trees = zeroed(sampler, chains, sizeof(Tree));
@@ -67,7 +73,8 @@ kc_status sampler_open(Sampler *sampler, const Density *density, const kc_sample
     TRY(device_compile(sampler->device,
                        sampler_source(density, traits, sampler->shape, sampler->arena),
                        sampler->shape, &program, error));
-    sampler->kernel = program_kernel(program, "nuts_advance");
+    sampler->advance = program_kernel(program, "nuts_advance");
+    sampler->convert = program_kernel(program, "nuts_convert");
     allocate(sampler, run->max_depth);
     TRY(device_finish(sampler->device, error));
     sampler->chains = ARENA_NEW(sampler->arena, Chain, run->chains);
@@ -85,23 +92,31 @@ void order_chain(Chain *chain, ChainPhase order, bool tunes_step, int row) {
 
 static void upload_metric(Sampler *sampler, const Metric *metric) {
     Metric *to = &sampler->args.metric;
-    const size_t bytes = sizeof(double) * sampler->density->dimension;
+    const int dimension = sampler->density->dimension;
+    const size_t bytes = sizeof(double) * dimension;
     to->rank = metric->rank;
     device_upload(sampler->device, to->center, metric->center, bytes);
     device_upload(sampler->device, to->scale, metric->scale, bytes);
     device_upload(sampler->device, to->directions, metric->directions, bytes * metric->rank);
     device_upload(sampler->device, to->stretches, metric->stretches, sizeof(double) * metric->rank);
+    to->dense = metric_is_dense(metric->rank, dimension) ? sampler->dense : NULL;
+    if (to->dense) {
+        g_autoptr(Arena) arena = arena_new();
+        device_upload(sampler->device, to->dense, metric_matrix(arena, metric, dimension).values,
+                      bytes * dimension);
+    }
 }
 
 static void convert(Sampler *sampler, double *rows, int64_t count, Conversion conversion) {
-    const int dimension = sampler->density->dimension;
-    const ConvertArgs args = {sampler->args.metric, rows, count, dimension, conversion};
-    const Grid grid = {(count + NUTS_ROWS_PER_BLOCK - 1) / NUTS_ROWS_PER_BLOCK,
-                       dimension > 256 ? 256 : 32};
-    if (rows)
-        device_launch(sampler->device,
-                      device_kernel(sampler->device, "kernels/nuts/convert.c", "nuts_convert"),
-                      grid, &args);
+    if (!rows || count == 0)
+        return;
+    const TileShape shape = sampler->shape;
+    const int64_t tiles = tile_count(shape, sampler->chain_count);
+    const int64_t rows_per_block = (tile_count(shape, count) + tiles - 1) / tiles * shape.lanes;
+    const ConvertArgs args = {sampler->args.metric, rows,      sampler->scratch, count,
+                              rows_per_block,       conversion};
+    const Grid grid = {(count + rows_per_block - 1) / rows_per_block, shape.lanes * shape.team};
+    device_launch(sampler->device, sampler->convert, grid, &args);
 }
 
 static kc_status advance_until_rest(Sampler *sampler, const Round *round, kc_error *error) {
@@ -110,7 +125,7 @@ static kc_status advance_until_rest(Sampler *sampler, const Round *round, kc_err
     const double all = (round->iterations + 1.0) * sampler->chain_count;
     for (double left = all; left > 0;) {
         sampler->args.max_steps = pacer_begin(&sampler->pacer);
-        device_launch(sampler->device, sampler->kernel, grid, &sampler->args);
+        device_launch(sampler->device, sampler->advance, grid, &sampler->args);
         TRY(device_download(sampler->device, sampler->reports, sampler->args.reports,
                             grid.blocks * sizeof(TileReport), error));
         double steps = 0;

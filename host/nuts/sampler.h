@@ -13,8 +13,9 @@ typedef struct {
     const Density *density;
     const ModelCode *code;
     TileShape shape;
-    Kernel *kernel;
-    NutsArgs args; // Between rounds its points are in the model's coordinates.
+    Kernel *advance, *convert;
+    double *scratch, *dense; // On the device, for ConvertArgs and Metric.
+    NutsArgs args;           // Between rounds its points are in the model's coordinates.
     Pacer pacer;
     int chain_count;
     Chain *chains;       // [chain], the host's copy: orders before a round, tallies after it.

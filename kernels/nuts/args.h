@@ -8,7 +8,11 @@
 
 #include "kernels/model/data.h"
 
-enum { NUTS_START_ATTEMPTS = 100, NUTS_ROWS_PER_BLOCK = 32 };
+enum {
+    NUTS_START_ATTEMPTS = 100,
+    DIRECTIONS_AT_ONCE = 4, // Of the metric, so that their sums hide each other's latency.
+    DENSE_ROWS_AT_ONCE = 8,
+};
 
 // The sampler moves in whitened coordinates z, where its metric is the identity, and the model sees
 //     x = center + scale * (z + sum_k (stretch[k] - 1) * direction[k] * dot(direction[k], z)).
@@ -17,6 +21,9 @@ typedef struct {
     double *directions;     // [rank][dimension], orthonormal.
     double *stretches;      // [rank]
     int rank;
+    // NULL, or all the stretches as one matrix where that is quicker: [dimension][dimension], and
+    // then DENSE_ROWS_AT_ONCE readable values for each member of the team.
+    double *dense;
 } Metric;
 
 typedef enum {
@@ -131,9 +138,9 @@ typedef enum { WHITEN_POSITIONS, UNWHITEN_POSITIONS, UNWHITEN_GRADIENTS } Conver
 
 typedef struct {
     Metric metric;
-    double *rows; // [count][dimension], converted in place.
-    int64_t count;
-    int dimension;
+    double *rows;    // [count][dimension], converted in place.
+    double *scratch; // [block][2][dimension][lane]
+    int64_t count, rows_per_block;
     Conversion conversion;
 } ConvertArgs;
 

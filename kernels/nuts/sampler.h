@@ -63,7 +63,7 @@ DEVICE void advance_chains(Walker *walkers, real lp, real rejection) {
 DEVICE void take_step(const NutsArgs *args, const ModelContext *model, Walker *walkers, real *hot) {
     real *position = vector_in(hot, VECTOR_MODEL_POSITION, 0);
     real *gradient = vector_in(hot, VECTOR_MODEL_GRADIENT, 0), rejection;
-    unwhiten_positions(&args->metric, vector_in(hot, VECTOR_POSITION, 0), position);
+    unwhiten_positions(&args->metric, vector_in(hot, VECTOR_POSITION, 0), position, gradient);
     team_sync();
     const real lp = model_gradient(model, position, gradient, &rejection);
     team_sync();

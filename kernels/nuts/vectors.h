@@ -32,6 +32,7 @@ DEVICE double crew_sum(real packs) { return sum_lanes(CREW > 1 ? team_sum(packs)
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare.
 #define FOR_PACKS(j) for (int64_t j = SLOT(crew_rank()); j < SLOT(PACKS); j += SLOT(CREW))
 #define FOR_ELEMENTS(i) for (int i = crew_rank(); i < DIMENSION; i += CREW)
+#define FOR_UNROLLED(k, count) UNROLL for (int k = 0; k < (count); k++)
 // NOLINTEND(bugprone-macro-parentheses)
 
 #define ELEMENT(vector, i) ((double *)(vector))[SLOT(i)]

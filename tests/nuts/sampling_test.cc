@@ -5,6 +5,8 @@
 #include "tests/nuts/targets.h"
 
 extern "C" {
+#include "host/chains/pacer.h"
+#include "host/model/shape.h"
 #include "kernels/nuts/args.h"
 }
 
@@ -214,6 +216,38 @@ TEST(Run, StopsWhenAsked) {
     };
     const Setting steps("KILOCHAIN_LAUNCH_STEPS", "50");
     EXPECT_EQ(sample({NORMAL, 2}, options, &draws), KC_INTERRUPTED);
+}
+
+TEST(Shape, GrowsWithTheWorkThatATeamCanShare) {
+    const DeviceTraits gpu = {{KC_DEVICE_CUDA, "", 132, 32, 0}, 1024, 4096, 0};
+    const DeviceTraits cpu = {{KC_DEVICE_CPU, "", 2, 4, 0}, 1, 32, 0};
+    const auto shape = [](const DeviceTraits &traits, int dimension, double shared, int chains) {
+        ModelCode code = {};
+        code.source = "";
+        const Density density = {dimension, code, code, shared + 100, shared};
+        const TileShape chosen = model_shape(&density, &traits, chains);
+        return std::to_string(chosen.lanes) + "x" + std::to_string(chosen.team);
+    };
+    EXPECT_EQ(shape(gpu, 20, 400, 4096), "32x1");
+    EXPECT_EQ(shape(gpu, 20, 400000, 4096), "32x8");
+    EXPECT_EQ(shape(gpu, 20, 400000, 16), "1x256");
+    EXPECT_EQ(shape(gpu, 5000, 400000, 4096), "1x256");
+    const Setting setting("KILOCHAIN_SHAPE", "32x4");
+    EXPECT_EQ(shape(gpu, 20, 400, 4096), "32x4");
+    EXPECT_EQ(shape(cpu, 5000, 400000, 16), "4x1");
+}
+
+TEST(Pacer, LaunchesEveryIterationOnce) {
+    const TestDevice device;
+    const kc_progress progress = {};
+    Pacer pacer = pacer_new(device, &progress);
+    int next = 5;
+    const auto launch = [](void *expected, int first, int count) {
+        EXPECT_EQ(first, *static_cast<int *>(expected));
+        *static_cast<int *>(expected) += count;
+    };
+    ASSERT_OK(pacer_iterate(&pacer, "sampling", 5, 1000, launch, &next, &error));
+    EXPECT_EQ(next, 1000);
 }
 
 TEST(Replay, IgnoresThreadsAndLaunchLengths) {

@@ -13,10 +13,25 @@ extern "C" {
 
 namespace {
 
-// Starts the chains and makes `draws` transitions. With `is_stretched`, the metric has all its
-// parts.
+// Every part of it is in use, unless the rank is 0. The directions are cosine waves.
+Metric make_metric(Arena *arena, int dimension, int rank) {
+    Metric metric = metric_new(arena, dimension);
+    metric.rank = rank;
+    for (int k = 0; k < rank; k++) {
+        metric.stretches[k] = k % 2 ? 0.7 : 1.5;
+        for (int i = 0; i < dimension; i++) {
+            metric.center[i] = 0.01 * i;
+            metric.scale[i] = 0.5 + 0.005 * i;
+            metric.directions[k * dimension + i] =
+                std::sqrt(2.0 / dimension) * std::cos(G_PI * (k + 1) * (i + 0.5) / dimension);
+        }
+    }
+    return metric;
+}
+
+// Starts the chains, and makes as many transitions as the options ask for draws.
 Draws make_transitions(const Target &target, const kc_sample_options &options, double step_size,
-                       bool is_stretched) {
+                       int rank) {
     const TargetDensity density(target);
     TestDevice device(options.chains.device);
     kc_run run;
@@ -27,15 +42,7 @@ Draws make_transitions(const Target &target, const kc_sample_options &options, d
     TestDevice::require(sampler_open(&sampler, density, &options, &run, &error));
 
     const int n = target.dimension;
-    Metric metric = metric_new(device.arena(), n);
-    for (int i = 0; i < n && is_stretched; i++) {
-        metric.center[i] = 0.1 * i;
-        metric.scale[i] = 0.5 + 0.02 * i;
-        metric.directions[i] = 1 / std::sqrt(n);
-        metric.directions[n + i] = i < 2 ? (1 - 2 * i) / std::sqrt(2) : 0;
-        metric.stretches[i % 2] = i % 2 ? 0.7 : 3;
-        metric.rank = 2;
-    }
+    const Metric metric = make_metric(device.arena(), n, rank);
     const size_t length = size_t(run.chains) * run.draws;
     const Record record = {device.allocate<double>(length * n),
                            nullptr,
@@ -150,7 +157,7 @@ TEST(Transition, BehavesAsStansRecursiveOne) {
         RecursiveNuts reference(target.scales, step);
         RecursiveNuts::Vector at(target.dimension);
         double leaves = 0, depth = 0, acceptance = 0, jump = 0, our_jump = 0;
-        const Draws draws = make_transitions(target, test_options(1, 0, count + 1), step, false);
+        const Draws draws = make_transitions(target, test_options(1, 0, count + 1), step, 0);
         const std::vector<double> ours = draws.coordinate(1);
         for (int n = 0; n < count; n++) {
             const double before = at[1];
@@ -170,11 +177,22 @@ TEST(Transition, BehavesAsStansRecursiveOne) {
 }
 
 TEST(Transition, DivergesWithoutMoving) {
-    const Draws draws = make_transitions({NORMAL, 10}, test_options(1, 0, 5), 100, false);
+    const Draws draws = make_transitions({NORMAL, 10}, test_options(1, 0, 5), 100, 0);
     EXPECT_EQ(draws.statistic(STATISTIC_DIVERGING), std::vector<double>(5, 1));
     EXPECT_EQ(draws.statistic(STATISTIC_N_STEPS), std::vector<double>(5, 1));
     EXPECT_EQ(draws.statistic(STATISTIC_TREE_DEPTH), std::vector<double>(5, 0));
     EXPECT_EQ(sd(draws.coordinate(0)), 0);
+}
+
+// Small steps conserve energy only if the gradient is transformed as the position is.
+TEST(Transition, ConservesEnergyUnderEachFormOfMetric) {
+    kc_sample_options options = test_options(1, 0, 3);
+    options.max_depth = 7;
+    for (int rank : {0, 2, 9}) {
+        EXPECT_EQ(metric_is_dense(rank, 10), rank == 9);
+        const Draws draws = make_transitions({NORMAL, 10}, options, 0.01, rank);
+        EXPECT_GT(mean(draws.statistic(STATISTIC_ACCEPTANCE_RATE)), 0.999);
+    }
 }
 
 void expect_same(const Draws &actual, const Draws &expected) {
@@ -185,24 +203,24 @@ void expect_same(const Draws &actual, const Draws &expected) {
 TEST(Transition, IsTheSameInEveryInstructionSet) {
     kc_sample_options options = test_options(9, 0, 10);
     options.chains.device.kind = KC_DEVICE_CPU;
-    const Draws expected = make_transitions({STUDENT, 10, 5}, options, 0.4, true);
+    const Draws expected = make_transitions({STUDENT, 10, 5}, options, 0.4, 5);
     const Setting narrow("KILOCHAIN_CPU", "baseline");
-    expect_same(make_transitions({STUDENT, 10, 5}, options, 0.4, true), expected);
+    expect_same(make_transitions({STUDENT, 10, 5}, options, 0.4, 5), expected);
 }
 
 // The larger dimension does not fit on chip in a tile of 32, and is longer than a team.
 TEST(Transition, CudaMatchesTheCpuInEveryShape) {
     SKIP_ON_CPU();
-    const std::tuple<const char *, int, int> cases[] = {
-        {"32x1", 10, 33}, {"32x3", 10, 33}, {"32x2", 101, 7}, {"1x64", 101, 2}};
-    for (const auto &[shape, dimension, chains] : cases) {
+    const std::tuple<const char *, int, int, int> cases[] = {
+        {"32x1", 10, 2, 33}, {"32x3", 10, 5, 33}, {"32x2", 101, 5, 7}, {"1x64", 101, 50, 2}};
+    for (const auto &[shape, dimension, rank, chains] : cases) {
         SCOPED_TRACE(shape);
         const Setting setting("KILOCHAIN_SHAPE", shape);
         const Target target = {STUDENT, dimension, 5};
         kc_sample_options cuda = test_options(chains, 0, 10), cpu = cuda;
         cpu.chains.device.kind = KC_DEVICE_CPU;
-        expect_same(make_transitions(target, cuda, 0.4, true),
-                    make_transitions(target, cpu, 0.4, true));
+        expect_same(make_transitions(target, cuda, 0.4, rank),
+                    make_transitions(target, cpu, 0.4, rank));
 
         cuda.chains.warmup = cpu.chains.warmup = 6;
         cuda.chains.draws = cpu.chains.draws = 2;
