@@ -11,6 +11,7 @@
 //   thread_rank(), thread_count()
 //   block_sync()                    all threads of the block must call it
 //   block_sum(x), block_max(x)      all must call it and all receive the result; it also syncs
+//   block_any(b)                    likewise, and far cheaper than either
 //
 // Tiles. A tile is LANES chains, with memory laid out [slot][lane]. A thread holds WIDTH of those
 // lanes in a `real`: a vector on a CPU, a double on a GPU. Comparing reals gives a `mask`.

@@ -85,7 +85,7 @@ DEVICE bool any_busy(const Walker *walkers) {
     bool any = false;
     FOR_LANES (l)
         any |= is_busy(&walkers[l]);
-    return block_max(any) > 0;
+    return block_any(any);
 }
 
 KERNEL(nuts_advance, NutsArgs) {

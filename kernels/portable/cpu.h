@@ -23,6 +23,7 @@ DEVICE int thread_count(void) { return 1; }
 DEVICE void block_sync(void) {}
 DEVICE double block_sum(double x) { return x; }
 DEVICE double block_max(double x) { return x; }
+DEVICE bool block_any(bool vote) { return vote; }
 
 #if defined(__AVX512F__)
 #define LANES 8

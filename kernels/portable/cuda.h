@@ -34,6 +34,7 @@
 DEVICE int thread_rank(void) { return threadIdx.x; }
 DEVICE int thread_count(void) { return blockDim.x; }
 DEVICE void block_sync(void) { __syncthreads(); }
+DEVICE bool block_any(bool vote) { return __syncthreads_or(vote); }
 
 // Every thread combines the warps' results in the same order, so all get the same bits.
 template <typename Combine> DEVICE double block_reduce(double x, Combine combine) {
@@ -41,6 +42,8 @@ template <typename Combine> DEVICE double block_reduce(double x, Combine combine
     for (int distance = WARP / 2; distance > 0; distance /= 2)
         x = combine(x, __shfl_xor_sync(WHOLE_WARP, x, distance));
     __syncthreads(); // Readers of the previous call are done.
+    if (thread_count() == WARP)
+        return x;
     if (thread_rank() % WARP == 0)
         of_warp[thread_rank() / WARP] = x;
     __syncthreads();

@@ -25,7 +25,8 @@ KERNEL(reduce_rows, Args) {
     }
     sum = block_sum(block_sum(sum) / thread_count());
     most = block_max(block_max(most));
-    if (thread_rank() == thread_count() - 1) {
+    const bool is_last = thread_rank() == thread_count() - 1;
+    if (block_any(is_last) && !block_any(false) && is_last) {
         args->out[2 * block] = sum;
         args->out[2 * block + 1] = most;
     }
