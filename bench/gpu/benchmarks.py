@@ -17,7 +17,7 @@ BASEBALL = ROOT / "models/baseball"
 SHAPES = ["32x1", "32x2", "32x4", "32x8", "32x16", "32x32", "1x32", "1x64", "1x128", "1x256"]
 
 
-def sample(runner: Runner, *words: object, chains: int, length: int = 0, **environment: str) -> Any:
+def sample(runner: Runner, *words: object, chains: int, length: int, **environment: str) -> Any:
     """`length` is that of the warm-up and of the sampling; 0 leaves both to their defaults."""
     if runner.setup.is_rehearsal:
         chains, length = (2, 4) if runner.setup.device == "stand-in" else (32, 200)
@@ -48,7 +48,7 @@ def gradient_rate(fit: Any) -> float:
 
 def baseball(runner: Runner, chains: int, **environment: str) -> Any:
     model, data = BASEBALL / "partially_pooled_logit.stan", BASEBALL / "baseball.csv"
-    fit = sample(runner, model, "--data", data, chains=chains, **environment)
+    fit = sample(runner, model, "--data", data, chains=chains, length=0, **environment)
     require_means(runner, fit, {"loc": -1.03}, tolerance=0.02)
     return fit
 
