@@ -6,6 +6,8 @@
 //   DEVICE                          marks a function that kernels call; COLD one not worth inlining
 //   ALWAYS_INLINE                   DEVICE, for a long function that a hot loop must not call
 //   BLOCK_SHARED                    marks an array that the threads of a block share
+//   RESTRICT                        C's `restrict`, as far as the device can safely take it
+//   READ_ONLY                       in its place, for memory that nothing writes during the launch
 //   VECTORISE(clauses)              before a loop with independent iterations: OpenMP's `simd`
 //   UNROLL                          before a hot loop of a few rounds, fixed in number
 //   thread_rank(), thread_count()

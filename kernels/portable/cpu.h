@@ -11,6 +11,7 @@
 #define COLD static __attribute__((noinline, unused))
 #define BLOCK_SHARED __attribute__((aligned(64)))
 #define RESTRICT __restrict__
+#define READ_ONLY __restrict__
 #define PRAGMA(text) _Pragma(#text)
 #define VECTORISE(...) PRAGMA(omp simd __VA_ARGS__)
 #define UNROLL PRAGMA(GCC unroll 16)

@@ -13,7 +13,10 @@
 #define ALWAYS_INLINE DEVICE
 #define COLD static __device__ __noinline__
 #define BLOCK_SHARED __shared__
-#define RESTRICT __restrict__
+// Given __restrict__, the compiler reads through a cache that does not see this launch's writes,
+// not even those before a barrier.
+#define RESTRICT
+#define READ_ONLY __restrict__
 #define VECTORISE(...)
 #define UNROLL
 

@@ -194,7 +194,7 @@ TEST(Kernel, LaunchesWithTheLargestTeamWhateverItsRegisters) {
     const int team = device_traits(device)->max_team;
     double *values = device.upload(counting(100));
     device_launch(device, compiled(device, "greedy", {1, team}, source), {1, team}, &values);
-    EXPECT_TRUE(close_to(device.download(values, 1), {100 * 101 * 102 / 6}, 0));
+    EXPECT_TRUE(close_to(device.download(values, 1), {100 * 101 * 102 / 6.0}, 0));
 }
 
 TEST(Kernel, MayDeclareAllTheSharedMemoryThatIsPromised) {
