@@ -7,6 +7,7 @@
 
 enum { MAX_NUMBER_BYTES = 400 };
 
+// A dash is not here: spreadsheets write it for zero too.
 static bool read_word(const char *cell, double *value) {
     static const struct {
         const char *word;
@@ -25,8 +26,7 @@ static bool read_word(const char *cell, double *value) {
         {"\\n", NAN},
         {".", NAN},
         {"?", NAN},
-        {"-", NAN},
-        {"--", NAN},
+
         {"inf", INFINITY},
         {"+inf", INFINITY},
         {"-inf", -INFINITY},
@@ -143,10 +143,12 @@ void notation_observe(Notation *notation, const char *cell) {
 
 char notation_decimal_mark(const Notation *notation) {
     const MarkUses point = notation->point, comma = notation->comma;
+    if (notation->separator == ',' && !comma.marks_decimals)
+        return '.';
     const bool is_point = point.marks_decimals || comma.groups_thousands;
     const bool is_comma = comma.marks_decimals || point.groups_thousands;
     if (is_point == is_comma)
-        return notation->has_semicolons || point.groups_thousands ? 0 : '.';
+        return notation->separator == ';' || point.groups_thousands ? 0 : '.';
     return is_point ? '.' : ',';
 }
 

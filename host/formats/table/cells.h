@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     MarkUses point, comma;
-    bool has_semicolons; // As its separator, which makes a decimal point less than certain.
+    char separator; // Commas suggest decimal points, and semicolons cast doubt on them.
 } Notation;
 
 // Notes what the cell shows of the file's notation.

@@ -19,7 +19,7 @@ static Rows rows_from(Rows all, int first) { return (Rows){all.rows + first, all
 // The commonest count of cells, the later rows deciding a tie.
 static int usual_width(Rows all) {
     g_autoptr(GHashTable) tally = g_hash_table_new(NULL, NULL);
-    int width = 0, most = 0;
+    int width = 1, most = 0;
     for (int i = 0; i < all.count; i++) {
         if (all.rows[i]->is_comment)
             continue;
@@ -92,6 +92,13 @@ static bool heads_with_values(Rows data) {
     return false;
 }
 
+// Above a single column, a title and a header are both one cell; only the title is a phrase.
+static bool is_title_over(const SampleRow *upper, const SampleRow *lower) {
+    static const char NAME[] = "^\\pL\\S*( ?[([].*)?$";
+    return upper->texts == 1 && !g_regex_match_simple(NAME, upper->row.cells[0], 0, 0) &&
+           g_regex_match_simple(NAME, lower->row.cells[0], 0, 0);
+}
+
 // The header among the rows above the data, or -1: the one with the most names, and of equals the
 // first, since a row of units or of bad cells may follow it. R leaves out the name of its row
 // names.
@@ -104,7 +111,9 @@ static int best_header(Rows above, int width, TableOptions options) {
                                                 (sample->row.filled <= width || is_last));
         if (sample->is_comment || sample->values > 0 || !fits)
             continue;
-        if (best < 0 || sample->texts + sample->follows_gap > above.rows[best]->texts)
+        const bool wins_tie =
+            best >= 0 && (sample->follows_gap || is_title_over(above.rows[best], sample));
+        if (best < 0 || sample->texts + wins_tie > above.rows[best]->texts)
             best = i;
     }
     // NumPy writes its header as a comment.
@@ -134,9 +143,11 @@ static int find_data(Rows all, int width, TableOptions options, int *header) {
     return first;
 }
 
-// R writes a distinct name before each row, and none for them in the header.
-static bool has_row_names(const TableRow *header, Rows data, int width) {
-    if (header->count != width - 1)
+// R writes a distinct name before each row, and none for them in the header. Between commas it
+// takes quotes to tell that from rows which each have a decimal comma.
+static bool has_row_names(const TableRow *header, Rows data, int width, char separator) {
+    if (header->count != width - 1 || data.count == 0 ||
+        (separator == ',' && !data.rows[0]->starts_quoted))
         return false;
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     bool fills_last_column = false;
@@ -150,7 +161,8 @@ static bool has_row_names(const TableRow *header, Rows data, int width) {
 }
 
 static void name_columns(const TableRow *row, Rows data, int width, TableOptions options,
-                         Arena *arena, TableHeader *header) {
+                         Arena *arena, Layout *layout) {
+    TableHeader *header = &layout->header;
     int filled = 0;
     for (int i = 0; i < data.count; i++)
         if (!data.rows[i]->is_comment)
@@ -160,7 +172,7 @@ static void name_columns(const TableRow *row, Rows data, int width, TableOptions
         header->columns = options.is_ragged || filled == width - 1 ? MAX(filled, 1) : width;
         return;
     }
-    const int shift = !options.is_ragged && has_row_names(row, data, width);
+    const int shift = !options.is_ragged && has_row_names(row, data, width, layout->separator);
     header->columns = MAX(row->filled + shift, MIN(filled, row->count));
     const char **names = ARENA_NEW(arena, const char *, header->columns);
     for (int i = 0; i < header->columns; i++)
@@ -169,22 +181,20 @@ static void name_columns(const TableRow *row, Rows data, int width, TableOptions
 }
 
 static Notation find_notation(Rows data, char separator) {
-    Notation notation = {.has_semicolons = separator == ';'};
+    Notation notation = {.separator = separator};
     for (int i = 0; i < data.count; i++)
         for (int c = 0; c < data.rows[i]->row.filled && !data.rows[i]->is_comment; c++)
             notation_observe(&notation, data.rows[i]->row.cells[c]);
     return notation;
 }
 
-kc_status layout_find(const char *path, const GPtrArray *lines, TableOptions options, Arena *arena,
-                      Layout *layout, kc_error *error) {
+void layout_find(const char *path, const GPtrArray *lines, TableOptions options, Arena *arena,
+                 Layout *layout) {
     g_autoptr(Arena) scratch = arena_new();
     const char separator = sample_separator(lines);
     const GPtrArray *list = sample_split(lines, separator, G_MAXUINT, scratch);
     const Rows all = {(const SampleRow *const *)list->pdata, (int)list->len};
     const int width = usual_width(all);
-    if (width == 0)
-        return FAIL(error, KC_BAD_INPUT, "%s has no rows of data", path);
 
     int header;
     const int first = find_data(all, width, options, &header);
@@ -195,11 +205,9 @@ kc_status layout_find(const char *path, const GPtrArray *lines, TableOptions opt
         .first_line = first > 0 ? all.rows[first - 1]->row.line + 1 : 1,
         .notation = find_notation(data, separator),
     };
-    name_columns(header < 0 ? NULL : &all.rows[header]->row, data, width, options, arena,
-                 &layout->header);
+    name_columns(header < 0 ? NULL : &all.rows[header]->row, data, width, options, arena, layout);
     CellKind *kinds = ARENA_NEW(arena, CellKind, layout->header.columns);
     for (int i = 0; i < layout->header.columns; i++)
         kinds[i] = usual_kind(data, i);
     layout->kinds = kinds;
-    return KC_OK;
 }

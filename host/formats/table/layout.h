@@ -14,7 +14,7 @@ typedef struct {
 } Layout;
 
 // Works the layout out from the first lines, a list of TextLine. It lives in the arena.
-kc_status layout_find(const char *path, const GPtrArray *lines, TableOptions options, Arena *arena,
-                      Layout *layout, kc_error *error);
+void layout_find(const char *path, const GPtrArray *lines, TableOptions options, Arena *arena,
+                 Layout *layout);
 
 #endif

@@ -35,8 +35,8 @@ kc_status table_reader_open(const char *path, TableOptions options, TableReader 
     *opened = (TableReader){.arena = arena, .options = options};
     TRY(text_file_open(path, &opened->file, error));
     arena_adopt(arena, opened->file, (GDestroyNotify)text_file_close);
-    TRY(sample_read(opened->file, arena, &opened->sample, error));
-    TRY(layout_find(path, opened->sample, options, arena, &opened->layout, error));
+    TRY(sample_read(opened->file, path, arena, &opened->sample, error));
+    layout_find(path, opened->sample, options, arena, &opened->layout);
     opened->decimal_mark = notation_decimal_mark(&opened->layout.notation);
     opened->splitter =
         arena_adopt(arena, splitter_new(opened->layout.separator), (GDestroyNotify)splitter_free);
@@ -80,19 +80,23 @@ static bool is_comment(const TableReader *reader, const TextLine *line) {
 
 // Sets *row to the next row from the data's first line on, or to NULL at the end.
 static kc_status next_row(TableReader *reader, const TableRow **row, kc_error *error) {
-    for (*row = NULL; !*row || (*row)->line < reader->layout.first_line;) {
+    const char *path = reader->layout.header.path;
+    size_t bytes = 0;
+    do {
         TextLine line;
         TRY(next_line(reader, &line, error));
-        if (line.text) {
-            *row = is_comment(reader, &line) ? NULL : splitter_feed(reader->splitter, &line);
-            continue;
-        }
         *row = NULL;
-        if (splitter_open_line(reader->splitter))
+        const int64_t open = splitter_open_line(reader->splitter);
+        if (!line.text && open)
             return FAIL(error, KC_BAD_INPUT, "%s:%" PRId64 ": a quote opens here and never closes",
-                        reader->layout.header.path, splitter_open_line(reader->splitter));
-        break;
-    }
+                        path, open);
+        if (!line.text)
+            return KC_OK;
+        bytes = (open ? bytes : 0) + line.length + 1;
+        TRY(check_row_bytes(path, open ? open : line.number, bytes, error));
+        if (!is_comment(reader, &line))
+            *row = splitter_feed(reader->splitter, &line);
+    } while (!*row || (*row)->line < reader->layout.first_line);
     return KC_OK;
 }
 
@@ -102,9 +106,9 @@ static kc_status check_width(const TableReader *reader, const TableRow *row, kc_
     if (reader->options.is_ragged || (!is_long && row->count >= header->columns))
         return KC_OK;
     const int count = is_long ? row->filled : row->count;
-    return FAIL(error, KC_BAD_INPUT, "%s:%" PRId64 ": this row has %d cell%s, but %s %d%s",
-                header->path, row->line, count, count == 1 ? "" : "s",
-                header->names ? "the header has" : "most rows have", header->columns,
+    return FAIL(error, KC_BAD_INPUT,
+                "%s:%" PRId64 ": this row has %d cell%s, but the table has %d%s", header->path,
+                row->line, count, count == 1 ? "" : "s", header->columns,
                 is_long ? "; a cell that holds the separator needs quotes" : "");
 }
 
@@ -133,7 +137,8 @@ static kc_status visit_empty_rows(TableReader *reader, RowVisitor visit, void *c
 }
 
 static void note_empty_row(TableReader *reader, const TableRow *row) {
-    if (!reader->keeps_empty_rows || reader->rows == 0)
+    // Without a header, nothing tells where the series starts but its first value.
+    if (!reader->keeps_empty_rows || (reader->rows == 0 && !reader->layout.header.names))
         return;
     if (row->count > 0)
         g_array_append_val(reader->empty_rows, row->line);

@@ -1,20 +1,38 @@
 #include "host/formats/table/sample.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
     SAMPLE_BYTES = 1 << 18,
-    MIN_SAMPLE_LINES = 16, // However long they are.
+    MIN_SAMPLE_LINES = 16, // For very wide tables, within the next limit.
+    MAX_SAMPLE_BYTES = 1 << 22,
     SEPARATOR_ROWS = 60,
+    MAX_ROW_MIB = 16,
 };
 
-kc_status sample_read(TextFile *file, Arena *arena, GPtrArray **lines, kc_error *error) {
+static bool is_enough(guint lines, size_t bytes) {
+    return lines >= MIN_SAMPLE_LINES ? bytes >= SAMPLE_BYTES
+                                     : lines >= 2 && bytes >= MAX_SAMPLE_BYTES;
+}
+
+kc_status check_row_bytes(const char *path, int64_t line, size_t bytes, kc_error *error) {
+    if (bytes <= (size_t)MAX_ROW_MIB << 20)
+        return KC_OK;
+    return FAIL(error, KC_BAD_INPUT,
+                "%s:%" PRId64 ": this row is longer than %d MiB, or has a quote that never closes",
+                path, line, MAX_ROW_MIB);
+}
+
+kc_status sample_read(TextFile *file, const char *path, Arena *arena, GPtrArray **lines,
+                      kc_error *error) {
     *lines = arena_list(arena);
-    for (size_t bytes = 0; bytes < SAMPLE_BYTES || (*lines)->len < MIN_SAMPLE_LINES;) {
+    for (size_t bytes = 0; !is_enough((*lines)->len, bytes);) {
         TextLine line;
         TRY(text_file_read_line(file, &line, error));
         if (!line.text)
             break;
+        TRY(check_row_bytes(path, line.number, line.length, error));
         line.text = arena_copy(arena, line.text, line.length + 1, 1);
         g_ptr_array_add(*lines, arena_copy(arena, &line, 1, sizeof line));
         bytes += line.length + 1;
@@ -62,6 +80,7 @@ GPtrArray *sample_split(const GPtrArray *lines, char separator, guint limit, Are
             continue;
         if (row->filled > 0) {
             SampleRow *kept = keep_row(row, is_comment, arena);
+            kept->starts_quoted = line.text[0] == '"';
             kept->follows_gap = follows_gap;
             g_ptr_array_add(rows, kept);
             limit -= !is_comment;
@@ -105,22 +124,26 @@ static Trial try_separator(const GPtrArray *lines, char separator) {
 }
 
 // Lines such as "9,35" are one column with decimal commas if their header is a single name, or if
-// some of them have no comma. Otherwise they are two columns of whole numbers.
+// they have no header and some lack a comma (the last might be cut short). Otherwise they are two
+// columns of whole numbers.
 static bool is_one_column(const GPtrArray *lines) {
     const Trial whole = try_separator(lines, NO_SEPARATOR);
     g_autoptr(Arena) arena = arena_new();
     const GPtrArray *rows = sample_split(lines, ',', SEPARATOR_ROWS, arena);
-    bool has_lone_cell = false;
+    const SampleRow *header = NULL;
+    bool has_whole_number = false;
     for (guint i = 0; i < rows->len; i++) {
         const SampleRow *sample = rows->pdata[i];
         if (sample->is_comment)
             continue;
-        if (sample->row.count > 2 && sample->texts == 0)
+        if (sample->texts > 0)
+            header = sample;
+        else if (sample->row.count > 2)
             return false;
-        // The last row with text is the header.
-        has_lone_cell = sample->row.count == 1 || (has_lone_cell && sample->texts == 0);
+        else
+            has_whole_number |= sample->row.count == 1 && i < rows->len - 1;
     }
-    return !whole.has_text && has_lone_cell;
+    return !whole.has_text && (header ? header->row.count == 1 : has_whole_number);
 }
 
 char sample_separator(const GPtrArray *lines) {

@@ -7,14 +7,19 @@
 
 typedef struct {
     TableRow row;
-    bool is_comment;  // Its first cell has lost the #.
-    bool follows_gap; // An empty row stands above it.
-    int values;       // Cells that are numbers or times.
+    bool is_comment;    // Its first cell has lost the #.
+    bool starts_quoted; // Its first cell is in quotes.
+    bool follows_gap;   // An empty row stands above it.
+    int values;         // Cells that are numbers or times.
     int numbers, texts;
 } SampleRow;
 
+// Fails on a row so long that its cells would strain memory.
+kc_status check_row_bytes(const char *path, int64_t line, size_t bytes, kc_error *error);
+
 // Reads the first lines of a file, as a list of TextLine.
-kc_status sample_read(TextFile *file, Arena *arena, GPtrArray **lines, kc_error *error);
+kc_status sample_read(TextFile *file, const char *path, Arena *arena, GPtrArray **lines,
+                      kc_error *error);
 
 // Whether the line is a comment, unless it turns out to have a full row of cells.
 bool is_comment_line(const char *line);
