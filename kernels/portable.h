@@ -28,7 +28,7 @@
 //
 // Teams. A block works on one tile, and TEAM of its threads hold each lane.
 //   team_rank()
-//   team_sync(), team_sum(x)        as for blocks; the sum is taken lane by lane
+//   team_sync(), team_sum(x), team_max(x)     as for blocks, lane by lane
 //
 // Only this header and math/elementary.h choose between halves, which include nothing of ours.
 #ifndef KILOCHAIN_KERNELS_PORTABLE_H

@@ -8,6 +8,11 @@
 // number of the cause, from 1; elsewhere *rejection is 0. Every thread of the block must call it,
 // after a team_sync() that follows the last write to the position. On return every member of the
 // team has the result and may read the whole gradient.
+//
+// The values that a draw reports are generated, for a team of 1, as
+//     DEVICE void model_generate(const ModelContext *model, const real *position, real *output,
+//                                real *rejection, Random *random);
+// with a stream in random[l] for each lane.
 #ifndef KILOCHAIN_KERNELS_MODEL_MODEL_H
 #define KILOCHAIN_KERNELS_MODEL_MODEL_H
 

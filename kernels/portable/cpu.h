@@ -110,5 +110,6 @@ DEVICE void transpose_lanes(const real *from, int from_stride, real *to, int to_
 DEVICE int team_rank(void) { return 0; }
 DEVICE void team_sync(void) {}
 DEVICE real team_sum(real x) { return x; }
+DEVICE real team_max(real x) { return x; }
 
 #endif

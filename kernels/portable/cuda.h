@@ -89,9 +89,9 @@ DEVICE void team_sync(void) {
         __syncthreads();
 }
 
-DEVICE real team_sum(real x) {
+template <typename Combine> DEVICE real team_reduce(real x, Combine combine) {
 #if TEAM > 1 && LANES == 1
-    x = block_sum(x);
+    x = block_reduce(x, combine);
 #elif TEAM > 1
     __shared__ double of_member[TEAM][LANES];
     __syncthreads(); // Readers of the previous call are done.
@@ -99,9 +99,17 @@ DEVICE real team_sum(real x) {
     __syncthreads();
     x = of_member[0][first_lane()];
     for (int member = 1; member < TEAM; member++)
-        x += of_member[member][first_lane()];
+        x = combine(x, of_member[member][first_lane()]);
 #endif
     return x;
+}
+
+DEVICE real team_sum(real x) {
+    return team_reduce(x, [](double a, double b) { return a + b; });
+}
+
+DEVICE real team_max(real x) {
+    return team_reduce(x, [](double a, double b) { return fmax(a, b); });
 }
 
 #endif

@@ -1,0 +1,55 @@
+#include "host/ir/compile.h"
+
+#include "host/ir/emit.h"
+#include "host/ir/passes/passes.h"
+
+// Iterations of a loop that a varying condition ends. In a gradient each may need room on a tape.
+enum { GRADIENT_LOOP_LIMIT = 1000, GENERATOR_LOOP_LIMIT = 1000000 };
+
+static double work_of(const Routine *routine, bool only_unshared) {
+    double work = 0;
+    FOR_CHILDREN (statement, routine->body)
+        work += only_unshared && statement->is_shared ? 0 : ir_work(routine, statement);
+    return work;
+}
+
+static kc_status optimise(Routine *routine, int loop_limit, const kc_progress *progress,
+                          kc_error *error) {
+    ir_survey(routine);
+    ir_simplify(routine, HOIST_CERTAIN, false);
+    ir_open_varying_loops(routine);
+    TRY(ir_specialise(routine, loop_limit, progress, error));
+    ir_simplify(routine, HOIST_CERTAIN, false);
+    if (routine->target)
+        ir_sink_sums(routine);
+    ir_fuse_loops(routine);
+    ir_unroll(routine);
+    return KC_OK;
+}
+
+kc_status ir_compile_density(Routine *routine, const kc_progress *progress, Density *density,
+                             kc_error *error) {
+    TRY(optimise(routine, GRADIENT_LOOP_LIMIT, progress, error));
+    ir_simplify(routine, HOIST_CERTAIN, true);
+    ir_sink_sums(routine);
+    ir_simplify(routine, HOIST_CERTAIN, true);
+    TRY(ir_differentiate(routine, error));
+    ir_simplify(routine, HOIST_SPECULATIVE, true);
+    *density =
+        (Density){.dimension = (int)routine->input->size, .operations = work_of(routine, false)};
+    return ir_emit(routine, false, &density->solo, error);
+}
+
+kc_status ir_compile_team(Routine *routine, Density *density, kc_error *error) {
+    TRY(ir_form_team(routine, error));
+    ir_place_barriers(routine);
+    density->shared_operations = MAX(density->operations - work_of(routine, true), 0);
+    return ir_emit(routine, true, &density->team, error);
+}
+
+kc_status ir_compile_generator(Routine *routine, const kc_progress *progress, ModelCode *code,
+                               kc_error *error) {
+    TRY(optimise(routine, GENERATOR_LOOP_LIMIT, progress, error));
+    ir_simplify(routine, HOIST_SPECULATIVE, false);
+    return ir_emit(routine, false, code, error);
+}

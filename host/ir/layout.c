@@ -1,0 +1,84 @@
+#include "host/ir/layout.h"
+
+#include <string.h>
+
+enum { MAX_AUTOMATIC_SIZE = 32, MAX_AUTOMATIC_SLOTS = 256 };
+
+static void pack_data(const Routine *routine, ModelCode *code, Place *places) {
+    for (guint i = 0; i < routine->vars->len; i++) {
+        const Var *var = routine->vars->pdata[i];
+        int64_t *count = var->type == TYPE_INT ? &code->int_count : &code->real_count;
+        if (var->kind == VAR_DATA) {
+            places[i].offset = *count;
+            *count += MAX(var->size, 1);
+        }
+    }
+    double *reals = ARENA_NEW(routine->arena, double, code->real_count);
+    int32_t *ints = ARENA_NEW(routine->arena, int32_t, code->int_count);
+    for (guint i = 0; i < routine->vars->len; i++) {
+        const Var *var = routine->vars->pdata[i];
+        for (int64_t k = 0; var->kind == VAR_DATA && k < var->size; k++) {
+            if (var->type == TYPE_INT)
+                ints[places[i].offset + k] = (int32_t)CLAMP(var->values[k], INT32_MIN, INT32_MAX);
+            else
+                reals[places[i].offset + k] = var->values[k];
+        }
+    }
+    code->reals = reals;
+    code->ints = ints;
+}
+
+static bool has_varying_index(const GPtrArray *accesses) {
+    for (guint i = 0; i < accesses->len; i++) {
+        const Node *index = ((const Node *)accesses->pdata[i])->args[0];
+        if (index && index->is_varying)
+            return true;
+    }
+    return false;
+}
+
+typedef struct {
+    int64_t automatic, shared, private_;
+} Slots;
+
+// A block's arrays go above those of the blocks around it, so that siblings reuse the same slots.
+static void place_arrays(const Block *block, bool for_team, Slots used, ModelCode *code,
+                         Place *places) {
+    FOR_CHILDREN (node, block) {
+        const Var *var = node->var;
+        if (node->op != OP_DECLARE || var->is_cell)
+            continue;
+        Place *place = &places[var->number];
+        const int64_t size = MAX(var->size, 1);
+        place->is_automatic = size <= MAX_AUTOMATIC_SIZE &&
+                              used.automatic + size <= MAX_AUTOMATIC_SLOTS &&
+                              !(for_team && is_common(var)) && !has_varying_index(var->reads) &&
+                              !has_varying_index(var->writes);
+        int64_t *top = place->is_automatic ? &used.automatic
+                       : var->is_private   ? &used.private_
+                                           : &used.shared;
+        place->offset = *top;
+        *top += size;
+    }
+    code->shared_slots = MAX(code->shared_slots, used.shared);
+    code->private_slots = MAX(code->private_slots, used.private_);
+    FOR_CHILDREN (node, block) {
+        if (node->body)
+            place_arrays(node->body, for_team, used, code, places);
+        if (node->otherwise)
+            place_arrays(node->otherwise, for_team, used, code, places);
+    }
+}
+
+kc_status ir_lay_out(const Routine *routine, bool for_team, ModelCode *code, Place **places,
+                     kc_error *error) {
+    *places = ARENA_NEW(routine->arena, Place, routine->vars->len);
+    place_arrays(routine->body, for_team, (Slots){0}, code, *places);
+    const double slots = (double)(code->shared_slots + code->private_slots);
+    if (slots > INT32_MAX)
+        return FAIL(error, KC_BAD_INPUT,
+                    "the model needs %.3g numbers of workspace for each chain, and the limit is %d",
+                    slots, INT32_MAX);
+    pack_data(routine, code, *places);
+    return KC_OK;
+}

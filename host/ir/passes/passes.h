@@ -1,0 +1,50 @@
+// The passes. Each takes a surveyed routine and leaves it surveyed; compile.c gives their order.
+#ifndef KILOCHAIN_IR_PASSES_PASSES_H
+#define KILOCHAIN_IR_PASSES_PASSES_H
+
+#include "host/ir/build.h"
+
+// Forwards stores to loads, shares equal loads, hoists invariant work and removes dead code.
+void ir_simplify(Routine *routine, Hoisting hoisting, bool is_relaxed);
+
+void ir_remove_dead_code(Routine *routine);
+
+// Makes the interpreter skip all but the nodes marked in is_root[order] and the data that they
+// depend on. The marks are overwritten.
+void ir_trace_only(Routine *routine, bool *is_root);
+
+// Marks what may differ between chains. Everything else is data.
+void ir_find_varying(Routine *routine);
+
+// Whether varying control lies between a variable's declaration and this write to it.
+bool ir_is_masked(const Node *write);
+
+// Turns each loop whose count varies into an open loop with a varying stop flag.
+void ir_open_varying_loops(Routine *routine);
+
+// Does now all that depends on data alone: checks it, sizes the arrays, and replaces its results
+// with tables. Loops that a varying condition ends get a limit on their iterations.
+kc_status ir_specialise(Routine *routine, int loop_limit, const kc_progress *progress,
+                        kc_error *error);
+
+// Makes sums that only feed the target add to it directly.
+void ir_sink_sums(Routine *routine);
+
+// Merges the loops that make and use an array, where that leaves no need for the array.
+void ir_fuse_loops(Routine *routine);
+
+// Writes out short loops, and splits small arrays with constant indices into cells.
+void ir_unroll(Routine *routine);
+
+// Adds the reverse pass, which writes the target's gradient to the output.
+kc_status ir_differentiate(Routine *routine, kc_error *error);
+
+// Shares independent loops out over a team.
+kc_status ir_form_team(Routine *routine, kc_error *error);
+void ir_place_barriers(Routine *routine);
+
+// How often the node runs in one call, roughly, and how much work it is in all.
+double ir_executions(const Node *node);
+double ir_work(const Routine *routine, const Node *node);
+
+#endif

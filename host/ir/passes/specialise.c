@@ -1,0 +1,308 @@
+// Specialises a routine to its data.
+//
+// One trace runs all that depends on data alone. It proves indices and checks, finds the largest
+// size of each array and count of each loop, and records each data value that varying code uses in
+// a table, with an entry for each iteration of the loops around it. Loads from those tables then
+// replace the values, and the code that computed them is dead.
+#include "host/ir/interpret.h"
+#include "host/ir/passes/flow.h"
+#include "host/ir/passes/passes.h"
+#include "host/ir/rewrite.h"
+
+// A value with more entries than this is left to be computed by the kernel.
+enum { MAX_TABLE_ENTRIES = 1 << 24 };
+
+typedef struct {
+    GArray *entries; // Of doubles, by position. NULL if it is not kept, or grew too long.
+    double first;
+    bool is_recorded, is_mixed;
+} Table;
+
+// A position numbers the iterations of a loop through the whole call. Where the count is not
+// constant, `starts` gives the position at which each run of the loop begins.
+typedef struct {
+    Table values; // For a loop, its counts.
+    Table starts;
+    int64_t position, total, run_length, longest_run;
+    Node *position_node;
+    bool may_fail;
+} Facts;
+
+typedef struct {
+    Interpreter interpreter;
+    Arena *arena;
+    Facts *facts; // [order]
+    Flows *flows;
+} Trace;
+
+static void start_table(Table *table, Arena *arena) {
+    if (!table->entries)
+        table->entries = arena_adopt(arena, g_array_new(FALSE, TRUE, sizeof(double)),
+                                     (GDestroyNotify)g_array_unref);
+}
+
+static void record(Table *table, int64_t position, double value) {
+    if (position >= MAX_TABLE_ENTRIES)
+        table->entries = NULL;
+    if (!table->entries)
+        return;
+    if (position >= table->entries->len)
+        g_array_set_size(table->entries, (guint)position + 1);
+    g_array_index(table->entries, double, position) = value;
+    table->first = table->is_recorded ? table->first : value;
+    table->is_recorded = true;
+    table->is_mixed |= value != table->first;
+}
+
+static bool has_data_stop(const Node *loop) { return loop->var && !loop->var->is_varying; }
+
+// All data in such a loop is the same in every iteration, so it adds nothing to a position.
+static bool is_open_and_varying(const Node *loop) {
+    return loop->var && loop->var->is_varying && is_number(loop->args[0], OPEN_COUNT);
+}
+
+static bool is_ragged(const Node *loop) {
+    return !is_constant(loop->args[0]) || has_data_stop(loop);
+}
+
+static int64_t position_of(const Trace *trace, const Node *node) {
+    const Node *loop = ir_loop_around(node);
+    return loop ? trace->facts[loop->order].position : 0;
+}
+
+static void before_iteration(Interpreter *interpreter, Node *loop) {
+    Trace *trace = (Trace *)interpreter;
+    Facts *facts = &trace->facts[loop->order];
+    const int64_t outer = MIN(position_of(trace, loop), MAX_TABLE_ENTRIES);
+    facts->position = is_open_and_varying(loop) ? outer
+                      : is_ragged(loop)
+                          ? facts->total + facts->run_length
+                          : outer * (int64_t)loop->args[0]->number + facts->run_length;
+    if (outer == MAX_TABLE_ENTRIES)
+        facts->position = outer;
+    facts->run_length++;
+    flows_begin_iteration(trace->flows, loop);
+}
+
+static void after(Interpreter *interpreter, Node *node) {
+    Trace *trace = (Trace *)interpreter;
+    Facts *facts = &trace->facts[node->order];
+    flows_observe(trace->flows, node, interpreter->varying_depth);
+    if (node->op == OP_LOOP) {
+        record(&facts->values, position_of(trace, node), (double)facts->run_length);
+        record(&facts->starts, position_of(trace, node), (double)facts->total);
+        facts->longest_run = MAX(facts->longest_run, facts->run_length);
+        facts->total += facts->run_length;
+        facts->run_length = 0;
+    } else if (facts->values.entries) {
+        record(&facts->values, position_of(trace, node), node->value);
+    }
+}
+
+static void may_fail(Interpreter *interpreter, Node *check) {
+    ((Trace *)interpreter)->facts[check->order].may_fail = true;
+}
+
+// Whether the load reads the finished contents of a data array, which can be kept as they are.
+static bool reads_finished_data(const Node *load) {
+    const Var *var = load->var;
+    return var->kind == VAR_DATA || (!var->is_varying && !var->is_cell &&
+                                     !ir_owner(var->declaration) && ir_reads_final_value(load));
+}
+
+static bool is_counting(const Node *node, int depth) {
+    if (is_constant(node) || node->op == OP_LOOP)
+        return true;
+    if (!op_is_pure(node->op) || node->type == TYPE_REAL || depth == 0)
+        return false;
+    FOR_ARGS (i, node)
+        if (!is_counting(node->args[i], depth - 1))
+            return false;
+    return true;
+}
+
+// Whether the kernel does better to compute the data value from its args than to look it up.
+static bool is_cheap(const Node *node) {
+    if (node->op == OP_INDEX)
+        return true;
+    if (!ir_loop_around(node) && node->type != TYPE_REAL) // It becomes a constant.
+        return false;
+    if (node->op == OP_LOAD)
+        return reads_finished_data(node);
+    return node->type == TYPE_INT ? node->op != OP_CONVERT : is_counting(node, 4);
+}
+
+static void want(Trace *trace, bool *is_root, bool *is_wanted, Node *node) {
+    if (node->is_varying || is_constant(node) || node->op == OP_LOOP || is_wanted[node->order])
+        return;
+    is_wanted[node->order] = true;
+    if (is_cheap(node)) {
+        FOR_ARGS (i, node)
+            want(trace, is_root, is_wanted, node->args[i]);
+    } else {
+        start_table(&trace->facts[node->order].values, trace->arena);
+        is_root[node->order] = true;
+    }
+}
+
+static kc_status plan_node(Trace *trace, bool *is_root, Node *node, kc_error *error) {
+    if (node->op == OP_RESERVE && node->is_varying) {
+        if (node->args[0]->high > MAX_TABLE_ENTRIES)
+            return FAIL(error, KC_BAD_INPUT,
+                        "the size of %s depends on a parameter or a random value; declare it with "
+                        "its largest size and use a part of it",
+                        node->var->name ? node->var->name : "an intermediate result");
+        node->var->size = MAX(node->var->size, (int64_t)node->args[0]->high);
+    }
+    if (node->op == OP_LOOP && is_ragged(node)) {
+        start_table(&trace->facts[node->order].starts, trace->arena);
+        if (has_data_stop(node))
+            start_table(&trace->facts[node->order].values, trace->arena);
+        is_root[node->order] = true;
+    }
+    if (node->op == OP_LOAD && is_local(node->var) && reads_finished_data(node))
+        is_root[node->var->declaration->order] = true;
+    if (node->op == OP_CHECK || node->op == OP_INDEX || node->op == OP_PRINT ||
+        node->op == OP_RESERVE)
+        is_root[node->order] |= !node->is_varying;
+    return KC_OK;
+}
+
+static kc_status run_trace(Trace *trace, Routine *routine, kc_error *error) {
+    bool *is_root = ARENA_NEW(trace->arena, bool, routine->nodes->len);
+    bool *is_wanted = ARENA_NEW(trace->arena, bool, routine->nodes->len);
+    trace->flows = flows_new(trace->arena, routine, is_root);
+    FOR_NODES (node, routine) {
+        TRY(plan_node(trace, is_root, node, error));
+        if (!node->is_varying || node->op == OP_PRINT)
+            continue;
+        FOR_ARGS (i, node)
+            if (i == 0 || node->op != OP_CHECK)
+                want(trace, is_root, is_wanted, node->args[i]);
+        for (Node *owner = ir_owner(node); owner; owner = ir_owner(owner))
+            want(trace, is_root, is_wanted, owner->args[0]);
+    }
+    ir_trace_only(routine, is_root);
+    return ir_interpret(&trace->interpreter, routine->body, error);
+}
+
+typedef struct {
+    Rewrite rewrite;
+    Facts *facts;
+    Var **finished; // [var] The data that a local array has become.
+    int loop_limit;
+} Residual;
+
+static Node *look_up(Residual *residual, const Table *table, ScalarType type, const Node *node);
+
+static Node *position_node(Residual *residual, const Node *node) {
+    Builder *b = &residual->rewrite.build;
+    const Node *loop = ir_loop_around(node);
+    if (!loop)
+        return ir_int(b, 0);
+    if (is_open_and_varying(loop))
+        return position_node(residual, loop);
+    Facts *facts = &residual->facts[loop->order];
+    if (!facts->position_node) {
+        Block *here = b->block;
+        b->block = loop->block->copy;
+        Node *start = is_ragged(loop)
+                          ? look_up(residual, &facts->starts, TYPE_INT, loop)
+                          : ir_multiply(b, position_node(residual, loop), loop->args[0]);
+        b->block = loop->body->copy;
+        facts->position_node = ir_add(b, start, loop->copy);
+        b->block = here;
+    }
+    return facts->position_node;
+}
+
+static Node *look_up(Residual *residual, const Table *table, ScalarType type, const Node *node) {
+    Builder *b = &residual->rewrite.build;
+    if (!table->is_recorded || (type != TYPE_REAL && !table->is_mixed))
+        return ir_constant(b, type, table->first);
+    const GArray *entries = table->entries;
+    double *values = arena_copy(b->routine->arena, entries->data, entries->len, sizeof(double));
+    Var *data = ir_data_new(b->routine, MAX(type, TYPE_INT), values, entries->len);
+    return ir_convert(b, ir_load(b, data, position_node(residual, node)), type);
+}
+
+static void residual_loop(Residual *residual, Node *old) {
+    Builder *b = &residual->rewrite.build;
+    const Facts *facts = &residual->facts[old->order];
+    const bool is_counted = facts->values.entries != NULL, is_limited = is_open_and_varying(old);
+    Node *count = is_counted   ? look_up(residual, &facts->values, TYPE_INT, old)
+                  : is_limited ? ir_int(b, residual->loop_limit)
+                               : old->args[0]->copy;
+    Node *loop = rewrite_open_loop(&residual->rewrite, old, count);
+    if (is_ragged(old))
+        loop->high = MIN(loop->high, (double)MAX(facts->longest_run - 1, 0));
+    if (is_counted)
+        loop->var = NULL;
+    rewrite_block(&residual->rewrite, old->body);
+    ir_close(b);
+    if (is_limited) {
+        Site *site = arena_copy(b->routine->arena, old->site, 1, sizeof(Site));
+        site->message =
+            arena_printf(b->routine->arena, "this loop reached its limit of %d iterations",
+                         residual->loop_limit);
+        ir_check(b, site, ir_load(b, loop->var, NULL), NULL, NULL);
+    }
+}
+
+static Node *visit(Rewrite *rewrite, Node *old) {
+    Residual *residual = (Residual *)rewrite;
+    Builder *b = &rewrite->build;
+    const Facts *facts = &residual->facts[old->order];
+    const bool is_proven = !old->is_varying && !facts->may_fail;
+    Var *var = old->var;
+    if (old->op == OP_LOOP) {
+        residual_loop(residual, old);
+        return old->copy;
+    }
+    if (facts->values.entries)
+        return look_up(residual, &facts->values, old->type, old);
+    if (old->op == OP_INDEX && is_proven)
+        return ir_subtract(b, old->args[0]->copy, ir_int(b, 1));
+    if (old->op == OP_LOAD && is_local(var) && reads_finished_data(old)) {
+        Var **data = &residual->finished[var->number];
+        *data = *data ? *data : ir_data_new(b->routine, var->type, var->values, var->size);
+        return ir_load(b, *data, old->args[0]->copy);
+    }
+    if (old->op == OP_CHECK && !is_proven)
+        ir_check(b, old->site, old->args[0]->copy, NULL, NULL);
+    if (old->op == OP_CHECK || old->op == OP_PRINT || old->op == OP_RESERVE)
+        return NULL;
+    return rewrite_copy(rewrite, old);
+}
+
+// Stan gives NaN for what was never set. Few arrays need that written out.
+static Node *fill_if_read_unset(Rewrite *rewrite, Node *old) {
+    Node *copy = rewrite_copy(rewrite, old);
+    Builder *b = &rewrite->build;
+    if (old->op == OP_DECLARE && old->var->may_be_unset && !old->var->is_cell)
+        ir_fill(b, old->var->copy, ir_int(b, old->var->size), ir_unset(b, old->var->type));
+    return copy;
+}
+
+kc_status ir_specialise(Routine *routine, int loop_limit, const kc_progress *progress,
+                        kc_error *error) {
+    g_autoptr(Arena) arena = arena_new();
+    ir_find_varying(routine);
+    Trace trace = {
+        .interpreter = {.arena = routine->arena,
+                        .progress = progress,
+                        .after = after,
+                        .before_iteration = before_iteration,
+                        .may_fail = may_fail},
+        .arena = arena,
+        .facts = ARENA_NEW(arena, Facts, routine->nodes->len),
+    };
+    TRY(run_trace(&trace, routine, error));
+
+    Residual residual = {
+        {.visit = visit}, trace.facts, ARENA_NEW(arena, Var *, routine->vars->len), loop_limit};
+    flows_apply(trace.flows);
+    ir_rewrite(routine, &residual.rewrite);
+    ir_rewrite(routine, &(Rewrite){.visit = fill_if_read_unset});
+    return KC_OK;
+}
