@@ -181,6 +181,8 @@ static Expr *parse_parenthesised(Parser *parser) {
 // primary = number | named | parenthesised | "{" expressions "}" | "[" expressions? "]"
 static Expr *parse_primary(Parser *parser) {
     const Token *token = parser->token;
+    if (token->kind == TOKEN_STRING && parser->is_library) // The messages of its checks.
+        return parse_printable(parser);
     switch (token->kind) {
     case TOKEN_INT: return parse_number(parser, EXPR_INT);
     case TOKEN_REAL: return parse_number(parser, EXPR_REAL);

@@ -1,0 +1,16 @@
+// Running generated code on rows of input, outside a sampler.
+#ifndef KILOCHAIN_MODEL_ROWS_H
+#define KILOCHAIN_MODEL_ROWS_H
+
+#include "host/model/code.h"
+#include "kernels/model/launch.h"
+
+// Compiles the code with a kernel's header, such as "kernels/model/evaluate.h".
+kc_status model_compile_with(Device *device, const ModelCode *code, const char *header,
+                             TileShape shape, Program **program, kc_error *error);
+
+// Gives rows, whose sizes and end are set, their blocks and workspace.
+void model_allocate_rows(Device *device, Arena *arena, const ModelCode *code, TileShape shape,
+                         ModelRows *rows);
+
+#endif

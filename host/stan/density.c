@@ -1,0 +1,83 @@
+// The log density at points of the caller's choice.
+#include "host/model/rows.h"
+#include "host/model/shape.h"
+#include "host/stan/compile.h"
+
+struct kc_density {
+    Arena *arena; // Owns all of this.
+    Device *device;
+    int dimension;
+    TileShape shape;
+    ModelCode code;
+    ModelData data;
+    Kernel *kernel;
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(kc_density, kc_density_free)
+
+kc_status kc_density_new(const kc_model *model, kc_data *data, kc_device_options options,
+                         kc_density **result, kc_error *error) {
+    Arena *arena = arena_new();
+    g_autoptr(kc_density) density = ARENA_NEW(arena, kc_density, 1);
+    density->arena = arena;
+    CompiledDensity compiled = {.instance = {.arena = arena}};
+    TRY(compile_density(&compiled, model, data, 0, error));
+    TRY(device_open(options, 0, &density->device, error));
+    arena_adopt(arena, density->device, (GDestroyNotify)device_unref);
+    TRY(compile_for_device(&compiled, density->device, error));
+
+    const DeviceTraits *traits = device_traits(density->device);
+    density->dimension = compiled.density.dimension;
+    density->shape = model_shape(&compiled.density, traits, traits->busy_chains);
+    density->code = *model_code(&compiled.density, density->shape);
+    density->data = model_upload(&density->code, density->device, arena);
+    Program *program = NULL;
+    TRY(model_compile_with(density->device, &density->code, "kernels/model/evaluate.h",
+                           density->shape, &program, error));
+    density->kernel = program_kernel(program, "evaluate_density");
+    TRY(device_finish(density->device, error));
+    *result = g_steal_pointer(&density);
+    return KC_OK;
+}
+
+int kc_density_dimension(const kc_density *density) { return density->dimension; }
+
+kc_status kc_density_evaluate(kc_density *density, const double *points, int64_t count, double *lp,
+                              double *gradients, kc_error *error) {
+    if (count < 0)
+        return FAIL(error, KC_BAD_OPTION, "the number of points cannot be negative");
+    g_autoptr(Arena) arena = arena_new();
+    Device *device = density->device;
+    const int64_t dimension = density->dimension, numbers = count * dimension;
+    EvaluateArgs args = {
+        .rows = {.data = density->data,
+                 .values = device_clone(device, arena, points, numbers, sizeof(double)),
+                 .row_stride = dimension,
+                 .element_stride = 1,
+                 .end_row = count,
+                 .input_size = dimension,
+                 .output_size = dimension},
+        .lp = DEVICE_NEW(device, arena, double, count),
+        .rejections = DEVICE_NEW(device, arena, double, count),
+        .gradients = DEVICE_NEW(device, arena, double, numbers),
+    };
+    const TileShape shape = density->shape;
+    model_allocate_rows(device, arena, &density->code, shape, &args.rows);
+    device_launch(device, density->kernel, (Grid){args.rows.blocks, shape.lanes * shape.team},
+                  &args);
+
+    double *rejections = ARENA_NEW(arena, double, count);
+    TRY(device_download(device, lp, args.lp, count * sizeof(double), error));
+    TRY(device_download(device, gradients, args.gradients, numbers * sizeof(double), error));
+    TRY(device_download(device, rejections, args.rejections, count * sizeof(double), error));
+    for (int64_t i = 0; i < count; i++)
+        if (rejections[i] != 0)
+            return FAIL(error, KC_BAD_INPUT, "the program rejects the point: %s",
+                        density->code.causes[(int)rejections[i] - 1]);
+    return KC_OK;
+}
+
+void kc_density_free(kc_density *density) {
+    if (density)
+        arena_free(density->arena);
+}

@@ -1,0 +1,194 @@
+// Calls: inlining, and the vectorised forms that every library function gets for nothing.
+#include <string.h>
+
+#include "host/stan/library.h"
+#include "host/stan/lower/overloads.h"
+
+typedef struct {
+    Callee callee;
+    Location at;
+    Frame *caller;
+    Values args;
+    bool drops_constants;
+} Call;
+
+static Frame *callee_frame(Lowering *l, const Call *call) {
+    const Function *function = call->callee.function;
+    Frame *caller = call->caller;
+    for (const Frame *frame = caller; frame && !call->callee.is_library; frame = frame->caller)
+        if (frame->function == function)
+            lower_fail(l, call->at, "recursion is not supported: `%s` calls itself",
+                       function->name);
+    Frame *frame = frame_new(l, NULL, (StmtList){1, (Stmt **)&function->body});
+    frame->function = function;
+    frame->caller = caller;
+    frame->is_library = call->callee.is_library;
+    frame->call_site = caller->is_library ? caller->call_site : call->at;
+    frame->entry_name = caller->is_library                                ? caller->entry_name
+                        : g_str_equal(function->name, "matrix_product__") ? "*"
+                                                                          : function->name;
+    frame->drops_constants =
+        is_density_name(function->name) ? call->drops_constants : caller->drops_constants;
+    frame->drops_jacobian = caller->drops_jacobian ||
+                            (frame->is_library && g_str_has_suffix(function->name, "_constrain"));
+    return frame;
+}
+
+// What a call gives when every path through it rejects.
+static const Value *no_result(Lowering *l, const Function *function) {
+    Node *dims[KC_MAX_RANK];
+    for (int d = 0; d < KC_MAX_RANK; d++)
+        dims[d] = ir_int(&l->build, 0);
+    return new_storage(
+        l, function->result.base == BASE_GENERIC ? REAL_TYPE : type_of(&function->result), dims);
+}
+
+static const Value *inline_call(Lowering *l, const Call *call, Values args) {
+    const Function *function = call->callee.function;
+    const Value **given = ARENA_NEW(l->arena, const Value *, args.count);
+    bool has_only_data = true;
+    for (int i = 0; i < args.count; i++) {
+        const TypeSpec *spec = &function->arguments[i].type;
+        given[i] =
+            settled(l, spec->base == BASE_GENERIC ? args.items[i]
+                                                  : retyped(l, args.items[i], type_of(spec)));
+        has_only_data &= given[i]->is_data;
+    }
+    Frame *outer = l->frame, *frame = callee_frame(l, call);
+    l->frame = frame;
+    frame->has_only_data = has_only_data;
+    for (int i = 0; i < args.count; i++)
+        bind_name(l, function->arguments[i].at, function->arguments[i].name, given[i],
+                  "an argument");
+    const bool is_void = function->result.base == BASE_VOID;
+    if (function->result.base != BASE_GENERIC && !is_void)
+        declared_type(l, &function->result);
+    if (lower_statements(l, (StmtList){1, (Stmt **)&function->body}) != LEAVES_ALWAYS && !is_void) {
+        Node *has_returned = frame->region->skip ? ir_load(&l->build, frame->region->skip, NULL)
+                                                 : ir_bool(&l->build, false);
+        ir_check(&l->build, site_new(l, function->at, "`%s` must return a value", function->name),
+                 has_returned, NULL, NULL);
+    }
+    l->frame = outer;
+    if (is_void)
+        return lazy_value(l, (Type){BASE_VOID, 0}, NULL, true);
+    if (!frame->result.value)
+        return frame->plain_result ? frame->plain_result : no_result(l, function);
+    frame->result.value->is_data &= has_only_data;
+    return merge_result(l, &frame->result);
+}
+
+static Node *call_on_scalars(Lowering *l, const void *context, Node *const *scalars) {
+    const Call *call = context;
+    if (!call->callee.function)
+        return ir_op(&l->build, call->callee.op, scalars[0], scalars[1], scalars[2]);
+    const Values args = {call->args.count, ARENA_NEW(l->arena, const Value *, call->args.count)};
+    for (int i = 0; i < args.count; i++)
+        args.items[i] = scalar_value(l, scalars[i], call->args.items[i]->is_data);
+    return scalar_of(l, inline_call(l, call, args));
+}
+
+static bool loops_over(const Call *call, int i) {
+    return is_looped_over(&call->callee.function->arguments[i].type, call->args.items[i]->type);
+}
+
+static const Value *call_on_items(Lowering *l, const void *context, Node *index) {
+    const Call *call = context;
+    const Values args = {call->args.count, ARENA_NEW(l->arena, const Value *, call->args.count)};
+    for (int i = 0; i < args.count; i++)
+        args.items[i] =
+            loops_over(call, i) ? item_of(l, call->args.items[i], index) : call->args.items[i];
+    return inline_call(l, call, args);
+}
+
+// Checks the lengths that the call loops over, and settles its other arguments outside the loop.
+static Node *loop_length(Lowering *l, Call *call) {
+    const char *what =
+        arena_printf(l->arena, "the sizes of the arguments%s%s", l->frame->is_library ? "" : " of ",
+                     l->frame->is_library ? "" : call->callee.function->name);
+    Node *length = NULL;
+    for (int i = 0; i < call->args.count; i++) {
+        const Value **arg = &call->args.items[i];
+        if (!loops_over(call, i))
+            *arg = settled(l, *arg);
+        else if (length)
+            require_same_size(l, call->at, what, length, (*arg)->dims[0]);
+        else
+            length = (*arg)->dims[0];
+    }
+    return length;
+}
+
+static const Value *reduce_call(Lowering *l, Call *call, bool multiplies) {
+    Builder *b = &l->build;
+    Node *length = loop_length(l, call);
+    Var *total = ir_cell(b, TYPE_REAL, ir_real(b, multiplies));
+    const Value *item = call_on_items(l, call, ir_open_loop(b, length));
+    if (multiplies)
+        ir_store(b, total, NULL, ir_multiply(b, ir_load(b, total, NULL), scalar_of(l, item)));
+    else
+        ir_add_to(b, total, NULL, scalar_of(l, item));
+    ir_close(b);
+    return scalar_value(l, ir_load(b, total, NULL), item->is_data);
+}
+
+// Stan allows what draws, or adds to the target, only in some blocks and in functions named for it.
+static void check_permitted(Lowering *l, Location at, const char *name) {
+    if (l->frame->is_library)
+        return;
+    const char *inside = l->frame->function ? l->frame->function->name : NULL;
+    const bool may_draw = inside ? g_str_has_suffix(inside, "_rng")
+                                 : l->section == SECTION_TRANSFORMED_DATA ||
+                                       l->section == SECTION_GENERATED_QUANTITIES;
+    if (g_str_has_suffix(name, "_rng") && !may_draw)
+        lower_fail(l, at,
+                   "`%s` may be called only in transformed data, generated quantities, or a "
+                   "function whose name ends in _rng",
+                   name);
+    const bool may_add =
+        inside ? g_str_has_suffix(inside, "_lp")
+               : l->section == SECTION_TRANSFORMED_PARAMETERS || l->section == SECTION_MODEL;
+    if (g_str_has_suffix(name, "_lp") && !may_add)
+        lower_fail(l, at,
+                   "`%s` may be called only in transformed parameters, the model, or a function "
+                   "whose name ends in _lp",
+                   name);
+}
+
+const Value *call_named(Lowering *l, Location at, const char *name, Values args) {
+    Call *call = ARENA_NEW(l->arena, Call, 1);
+    *call =
+        (Call){.at = at,
+               .caller = l->frame,
+               .args = {args.count, arena_copy(l->arena, args.items, args.count, sizeof(Value *))}};
+    if (g_str_has_suffix(name, "_lupdf") || g_str_has_suffix(name, "_lupmf")) {
+        const int stem = (int)(strlen(name) - strlen("updf"));
+        name = arena_printf(l->arena, "%.*s%s", stem, name, name + stem + 1);
+        call->drops_constants = l->frame->drops_constants;
+    }
+    call->callee = resolve(l, at, name, args);
+    check_permitted(l, at, name);
+    const Function *function = call->callee.function;
+    if (!function)
+        return map_value(l, at, call_on_scalars, call, args, TYPE_REAL);
+    if (!call->callee.is_vectorised)
+        return inline_call(l, call, args);
+    switch (vectorisation_of(name)) {
+    case SUMS: return reduce_call(l, call, false);
+    case MULTIPLIES: return reduce_call(l, call, true);
+    case DRAWS_EACH: return collect_array(l, at, loop_length(l, call), call_on_items, call);
+    default:
+        return map_value(l, at, call_on_scalars, call, args,
+                         scalar_type(type_of(&function->result)));
+    }
+}
+
+const Value *lower_call(Lowering *l, const Expr *call) {
+    const Value *value = lower_intrinsic(l, call);
+    if (value)
+        return value;
+    // A function that is refused often takes another function, which is no value: name it first.
+    if (unsupported_family(call->name) && !function_exists(l, call->name))
+        resolve(l, call->at, call->name, (Values){0});
+    return call_named(l, call->at, call->name, lower_expressions(l, call->args));
+}
