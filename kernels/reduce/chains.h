@@ -6,22 +6,39 @@
 #include "kernels/portable.h"
 #include "kernels/reduce/batch.h"
 
+// Passes that write take this many spans at a time, so that a GPU thread has several loads in
+// flight before its first store.
+enum { SPANS_AT_ONCE = 4 };
+
+// Adds `spans` spans of values, or of their squared steps, to sums[size].
+ALWAYS_INLINE void add_spans(const SplitShape *shape, const double *values, int spans, int64_t size,
+                             bool of_steps, double *sums) {
+    const int64_t width = shape->sequences, span = shape->span;
+    VECTORISE()
+    FOR_BLOCK (j, size) {
+        double sum = sums[j];
+        UNROLL
+        for (int k = 0; k < spans; k++) {
+            const double value = values[k * span + j];
+            const double step = of_steps ? values[k * span + j + width] - value : 0;
+            sum += of_steps ? step * step : value;
+        }
+        sums[j] = sum;
+    }
+}
+
 // Fills means[span] with the mean over some rows of each sequence, repeated to fill the span; or,
 // for `of_steps`, with the mean squared step from each of those rows to the next.
-DEVICE void sequence_means(const SplitShape *shape, const double *RESTRICT series, int64_t rows,
-                           bool of_steps, double *RESTRICT means) {
+ALWAYS_INLINE void sequence_means(const SplitShape *shape, const double *series, int64_t rows,
+                                  bool of_steps, double *means) {
     const int64_t width = shape->sequences, span = shape->span, count = rows * width;
     FOR_BLOCK (j, span)
         means[j] = 0;
-    for (int64_t start = 0; start < count; start += span) {
-        const double *from = series + start;
-        const int64_t size = min_index(span, count - start);
-        VECTORISE()
-        FOR_BLOCK (j, size) {
-            const double step = of_steps ? from[j + width] - from[j] : 0;
-            means[j] += of_steps ? step * step : from[j];
-        }
-    }
+    int64_t start = 0;
+    for (; start + SPANS_AT_ONCE * span <= count; start += SPANS_AT_ONCE * span)
+        add_spans(shape, series + start, SPANS_AT_ONCE, span, of_steps, means);
+    for (; start < count; start += span)
+        add_spans(shape, series + start, 1, min_index(span, count - start), of_steps, means);
     block_sync();
     FOR_BLOCK (sequence, width) {
         double sum = 0;

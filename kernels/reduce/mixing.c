@@ -52,7 +52,7 @@ DEVICE bool is_defined(const Series *series) {
 
 // Computes a series other than the scores, which are there already.
 DEVICE void derive(const Series *series, int64_t count) {
-    const double *RESTRICT draws = series->draws;
+    const double *READ_ONLY draws = series->draws;
     double *RESTRICT values = series->values;
     const Marginal *marginal = series->marginal;
     if (series->kind == SERIES_LOW || series->kind == SERIES_HIGH) {
@@ -68,19 +68,38 @@ DEVICE void derive(const Series *series, int64_t count) {
     block_sync();
 }
 
+// Takes means[size] from one span of values, or four. Returns this thread's part of their squares.
+ALWAYS_INLINE double centre_spans(double *values, int spans, int64_t span, int64_t size,
+                                  const double *means) {
+    double squares = 0;
+    VECTORISE(reduction(+ : squares))
+    FOR_BLOCK (j, size) {
+        const double mean = means[j];
+        const double a = values[j] - mean;
+        const double b = spans > 1 ? values[span + j] - mean : 0;
+        const double c = spans > 1 ? values[2 * span + j] - mean : 0;
+        const double d = spans > 1 ? values[3 * span + j] - mean : 0;
+        values[j] = a;
+        if (spans > 1) {
+            values[span + j] = b;
+            values[2 * span + j] = c;
+            values[3 * span + j] = d;
+        }
+        squares += (a * a + b * b) + (c * c + d * d);
+    }
+    return squares;
+}
+
 // Takes each sequence's mean from it, and returns the sum of the squares that are left.
 DEVICE double centre(const Series *series, const SplitShape *shape) {
-    const double *RESTRICT means = series->means;
+    const int64_t span = shape->span, count = shape->kept;
     double squares = 0;
-    for (int64_t start = 0; start < shape->kept; start += shape->span) {
-        double *RESTRICT values = series->values + start;
-        const int64_t size = min_index(shape->span, shape->kept - start);
-        VECTORISE(reduction(+ : squares))
-        FOR_BLOCK (j, size) {
-            values[j] -= means[j];
-            squares += values[j] * values[j];
-        }
-    }
+    int64_t start = 0;
+    for (; start + SPANS_AT_ONCE * span <= count; start += SPANS_AT_ONCE * span)
+        squares += centre_spans(series->values + start, SPANS_AT_ONCE, span, span, series->means);
+    for (; start < count; start += span)
+        squares += centre_spans(series->values + start, 1, span, min_index(span, count - start),
+                                series->means);
     return block_sum(squares);
 }
 

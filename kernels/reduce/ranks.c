@@ -35,7 +35,7 @@ DEVICE Share share_of(const Batch *batch, int64_t block) {
 KERNEL(reduce_split, Batch) {
     const SplitShape shape = args->shape;
     const Share share = share_of(args, block);
-    const double *RESTRICT from =
+    const double *READ_ONLY from =
         args->table + args->column_of[args->first + share.column] * shape.length;
     double *RESTRICT to = args->values + share.column * shape.length;
 
@@ -133,7 +133,7 @@ KERNEL(reduce_fold, RankArgs) {
     if (!is_varied(marginal) || !isfinite(marginal->median) || chunk >= end)
         return;
     const Fold fold = fold_at(args->from.values + column, kept, marginal->median);
-    const uint32_t *RESTRICT from_order = args->from.order + column;
+    const uint32_t *READ_ONLY from_order = args->from.order + column;
     double *RESTRICT distances = args->to.values + column;
     uint32_t *RESTRICT order = args->to.order + column;
 
@@ -175,9 +175,9 @@ KERNEL(reduce_score, RankArgs) {
     if (!is_varied(marginal) || (args->kind == SERIES_FOLDED && !isfinite(marginal->median)))
         return;
     const int64_t length = batch->shape.length, kept = batch->shape.kept;
-    const double *RESTRICT sorted = args->from.values + share.column * length;
-    const uint32_t *RESTRICT order = args->from.order + share.column * length;
-    const double *RESTRICT by_rank = batch->normal_scores;
+    const double *READ_ONLY sorted = args->from.values + share.column * length;
+    const uint32_t *READ_ONLY order = args->from.order + share.column * length;
+    const double *READ_ONLY by_rank = batch->normal_scores;
     double *RESTRICT scores = batch->series + (args->kind * batch->columns + share.column) * length;
 
     int64_t last_tie = -1;
