@@ -107,6 +107,8 @@ static bool looks_like_time(const char *cell) {
         "^(\\d{1,4}[-/.]\\d{1,2}([-/.]\\d{1,4})?([T ,].*)?|\\d{1,2}:\\d\\d.*|\\d{4}[- "
         "]?[QMW]\\d\\d?|"
         "(\\d{1,4}[- .]+)?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[- .,]+\\d.*)$";
+    if (!strpbrk(cell, G_CSET_DIGITS) || !strpbrk(cell, "-/.:, QMWqmw"))
+        return false;
     static gsize regex;
     if (g_once_init_enter(&regex))
         g_once_init_leave(&regex, (gsize)g_regex_new(PATTERN, G_REGEX_CASELESS, 0, NULL));

@@ -14,7 +14,9 @@ typedef struct {
     int count;
 } Rows;
 
-static Rows rows_from(Rows all, int first) { return (Rows){all.rows + first, all.count - first}; }
+static Rows rows_from(Rows all, int first) {
+    return first < all.count ? (Rows){all.rows + first, all.count - first} : (Rows){0};
+}
 
 // The commonest count of cells, the later rows deciding a tie.
 static int usual_width(Rows all) {
