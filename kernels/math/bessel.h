@@ -1,4 +1,4 @@
-// The log of the modified Bessel function of the first kind, I_v(x), for v >= 0 and x >= 0.
+// Bessel functions. Chiefly the log of the modified one of the first kind, I_v(x), for v, x >= 0.
 #ifndef KILOCHAIN_KERNELS_MATH_BESSEL_H
 #define KILOCHAIN_KERNELS_MATH_BESSEL_H
 
@@ -36,5 +36,9 @@ COLD double log_bessel_i(double v, double x) {
 }
 
 LANE_BY_LANE_2(lane_log_bessel_i, log_bessel_i)
+
+// J and Y of a whole order, from the C library.
+COLD real lane_bessel_j(real n, real x) { EACH_LANE(x, jn((int)lane_of(n, l), lane_of(x, l))); }
+COLD real lane_bessel_y(real n, real x) { EACH_LANE(x, yn((int)lane_of(n, l), lane_of(x, l))); }
 
 #endif

@@ -52,6 +52,8 @@ static Node *elementary_slope(const Rule *rule, int arg) {
     case OP_EXP: return VALUE;
     case OP_EXPM1: return F(EXP, X); // Not VALUE + 1, which is 0 far to the left.
     case OP_LOG: return INVERSE(X);
+    case OP_LOG2: return OVER(NUMBER(M_LOG2E), X);
+    case OP_LOG10: return OVER(NUMBER(M_LOG10E), X);
     case OP_LOG1P: return INVERSE(PLUS(X, NUMBER(1)));
     default: return NULL;
     }
@@ -83,6 +85,7 @@ static Node *normal_slope(const Rule *rule, int arg) {
     switch (rule->node->op) {
     case OP_ERF: return TIMES(F(EXP, F(NEGATE, SQUARE(X))), NUMBER(M_2_SQRTPI));
     case OP_ERFC: return TIMES(F(EXP, F(NEGATE, SQUARE(X))), NUMBER(-M_2_SQRTPI));
+    case OP_PHI: return TIMES(GAUSSIAN(X), NUMBER(1 / SQRT_TWO_PI));
     case OP_LOG_PHI: {
         // Far to the left the difference of logs has no digits; there the series of Mills's ratio
         // does.
@@ -121,10 +124,18 @@ static Node *beta_hazard(const Rule *rule) {
     return hazard(rule, MINUS(powers, log_beta));
 }
 
+// DLMF 10.6.1.
+static Node *bessel_slope(const Rule *rule) {
+    Node *below = ir_binary(rule->b, rule->node->op, MINUS(X, NUMBER(1)), Y);
+    Node *above = ir_binary(rule->b, rule->node->op, PLUS(X, NUMBER(1)), Y);
+    return TIMES(MINUS(below, above), NUMBER(0.5));
+}
+
 static Node *special_slope(const Rule *rule, int arg) {
     switch (rule->node->op) {
     case OP_LAMBERT_W0:
     case OP_LAMBERT_WM1: return INVERSE(PLUS(X, F(EXP, VALUE)));
+    case OP_TGAMMA: return TIMES(VALUE, F(DIGAMMA, X));
     case OP_LGAMMA: return F(DIGAMMA, X);
     case OP_DIGAMMA: return F(TRIGAMMA, X);
     case OP_STIRLING_DIFF: {
@@ -136,6 +147,8 @@ static Node *special_slope(const Rule *rule, int arg) {
         return ir_select(rule->b, F2(LESS, NUMBER(100), x), series,
                          PLUS(MINUS(F(DIGAMMA, x), F(LOG, x)), TIMES(r, NUMBER(0.5))));
     }
+    case OP_BESSEL_J:
+    case OP_BESSEL_Y: return arg == 0 ? NULL : bessel_slope(rule);
     case OP_LOG_BESSEL_I:
         return arg == 0 ? NULL
                         : PLUS(hazard(rule, F2(LOG_BESSEL_I, PLUS(X, NUMBER(1)), Y)),
