@@ -175,11 +175,17 @@ static const Value *varying_terms(Lowering *l, const Expr *expr) {
     return term->is_data ? scalar_value(l, ir_real(&l->build, 0), true) : term;
 }
 
+// `return negative_infinity();` marks a value outside the support, which is no constant term.
+static bool is_impossible(const Frame *frame, const Expr *result) {
+    return !frame->has_only_data && result->kind == EXPR_CALL &&
+           g_str_equal(result->name, "negative_infinity");
+}
+
 static const Value *returned_value(Lowering *l, const Stmt *stmt) {
     const Frame *frame = l->frame;
     const Function *function = frame->function;
-    const bool is_trimmed =
-        frame->is_library && frame->drops_constants && is_density_name(function->name);
+    const bool is_trimmed = frame->is_library && frame->drops_constants &&
+                            is_density_name(function->name) && !is_impossible(frame, stmt->value);
     const Value *value =
         is_trimmed ? varying_terms(l, stmt->value) : lower_expression(l, stmt->value);
     const Type type = function->result.base != BASE_GENERIC ? type_of(&function->result)
