@@ -10,7 +10,8 @@
 struct kc_data {
     Arena *arena; // Owns everything below.
     const char *path;
-    Table *table;       // Or NULL.
+    Table *table;         // Or NULL.
+    const char **used_as; // [columns] The variable that each has become, or NULL.
     GPtrArray *entries; // Of DataEntry: from JSON, set by the caller, or converted from the table.
 };
 
@@ -35,6 +36,7 @@ kc_status kc_data_read(const char *path, kc_data **data, kc_error *error) {
     } else {
         TRY(table_read(path, (TableOptions){0}, &read->table, error));
         arena_adopt(read->arena, read->table, (GDestroyNotify)table_free);
+        read->used_as = ARENA_NEW(read->arena, const char *, table_header(read->table)->columns);
     }
     *data = g_steal_pointer(&read);
     return KC_OK;
@@ -100,10 +102,17 @@ static kc_status convert_column(kc_data *data, const char *name, const DataEntry
     TRY(table_match_column(table_header(data->table), name, &column, error));
     if (column < 0)
         return KC_OK;
+    // Names match loosely, so a missing X must not quietly be a second x.
+    if (data->used_as[column])
+        return FAIL(
+            error, KC_BAD_INPUT,
+            "%s: column %d matches both %s and %s; give each a column with exactly its name",
+            data->path, column + 1, data->used_as[column], name);
     const int64_t rows = table_row_count(data->table);
     double *values = ARENA_NEW(data->arena, double, rows);
     TRY(table_numbers(data->table, column, MISSING_FAILS, values, error));
     *entry = put_entry(data, (kc_array){name, 1, {rows}, are_integers(values, rows), values});
+    data->used_as[column] = (*entry)->array.name;
     return KC_OK;
 }
 

@@ -318,6 +318,7 @@ TEST(TableData, ConvertsOnlyTheColumnsThatAreUsed) {
     EXPECT_EQ(array_in(data, "hits"), "int[2] 3 4");
     EXPECT_EQ(array_in(data, "rate"), "real[2] 0.5 1");
     EXPECT_EQ(array_in(data, "N"), "absent");
+    EXPECT_THAT(array_in(data, "Rate"), HasSubstr("column 3 matches both rate and Rate"));
     EXPECT_THAT(array_in(data, "gap"), HasSubstr("d.csv:3: column 4 (gap): \"\" is a missing"));
     EXPECT_THAT(labels_in(data, "player"), ElementsAre("Ann", "B, o"));
 }
