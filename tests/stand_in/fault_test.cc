@@ -56,7 +56,20 @@ KERNEL(neighbours, Args) {
         block_sync();
     args->values[thread_rank()] = shared[thread_rank() ^ 1];
 }
-KERNEL(previous_block, Args) { args->values[block] = block ? args->values[block - 1] : 1; }
+KERNEL(previous_block, Args) { args->values[block] = block ? args->values[0] : 1; }
+KERNEL(lost_update, Args) { args->values[0] = isnan(args->values[0]) ? 1 : args->values[0] + 1; }
+KERNEL(late_reader, Args) {
+    BLOCK_SHARED double shared[64];
+    for (int round = 0; round < 2; round++) {
+        shared[thread_rank()] = round;
+        block_sync();
+        args->values[thread_rank()] = shared[63 - thread_rank()];
+    }
+}
+KERNEL(same_value, Args) {
+    args->values[0] = 1;
+    args->values[1 + block] = args->values[0] + 1;
+}
 )";
 
 const char *const MACHINE = "KILOCHAIN_STAND_IN_MACHINE";
@@ -115,6 +128,9 @@ const Fault FAULTS[] = {
     {"write", 65, "wrote to byte 520 of a device allocation of 520 bytes"},
     {"write", 66, "touched byte 528 of a device allocation of 520 bytes.*generated.c:25"},
     {"write", -1, "wrote to byte -8"},
+    {"neighbours", 0, "race for shared memory.*generated.c:(36|39).*generated.c:(36|39)"},
+    {"late_reader", 0, "race for shared memory"},
+    {"lost_update", 0, "race for byte 0 of a device allocation"},
     {"misaligned", 0, "misaligned"},
     {"shared_at", 64, "out of bounds.*generated.c:30"},
 };
@@ -138,16 +154,15 @@ TEST_F(StandIn, PoisonsDeviceMemoryAndEachBlocksSharedMemory) {
     EXPECT_EQ(count_nans(65), 4);
 }
 
-TEST_F(StandIn, ShowsAMissingBarrierEvenWithinAWarp) {
-    launch("neighbours", {values, 0});
-    EXPECT_GT(count_nans(64), 0);
+TEST_F(StandIn, LetsThreadsShareAfterABarrierOrWriteTheSameValue) {
     launch("neighbours", {values, 1});
-    EXPECT_EQ(count_nans(64), 0);
+    launch("same_value", {values, 0}, {2, 64});
+    EXPECT_TRUE(close_to(device.download(values, 4), {1, 2, 2, 1}, 0));
 }
 
-TEST_F(StandIn, RunsBlocksInNoOrder) {
-    launch("previous_block", {values, 0}, {64, 32});
-    EXPECT_GT(count_nans(64), 0);
+TEST_F(StandIn, CatchesABlockThatReliesOnAnother) {
+    launch("previous_block", {values, 0}, {2, 32});
+    EXPECT_THAT(failure(), testing::ContainsRegex("race.*(block 0.*block 1|block 1.*block 0)"));
 }
 
 TEST_F(StandIn, RefusesAHostPointerAsAnArgument) {

@@ -25,11 +25,13 @@ namespace {
 
 constexpr int ARCHITECTURES[] = {75, 80, 86, 89, 90, 100, 120};
 
-// -Og never copies a call, so each barrier keeps one address. The sanitisers trap where a card
-// would fault or corrupt its neighbours, and the warnings hold arrays to a card's limits.
+// -Og never copies a call, so each barrier keeps one address. The thread sanitiser calls the
+// prelude at each access, the others trap where a card would fault or corrupt its neighbours, and
+// the warnings bound the size of arrays.
 const std::string COMPILER =
     "g++ -std=c++17 -nostdinc -Og -g1 -pipe -fPIC -fvisibility=hidden -fno-omit-frame-pointer "
     "-fno-exceptions -fno-gnu-unique -fno-strict-aliasing -fno-math-errno -fno-stack-protector "
+    "-fsanitize=thread --param=tsan-instrument-func-entry-exit=0 "
     "-fsanitize=bounds,alignment -fsanitize-undefined-trap-on-error -fno-diagnostics-show-caret "
 #if __GNUC__ >= 12
     "-ftrivial-auto-var-init=pattern "
@@ -84,7 +86,7 @@ std::string exports(const std::string &preprocessed, const std::string &resource
     g_autofree char *escaped = g_strescape(resources.c_str(), nullptr);
     std::string text = format("\n#line 1 \"stand_in/runtime/exports\"\n"
                               "stand_in::Machine stand_in_machine = "
-                              "{{}, {}, {}, {}, 0, 0, __bss_start, _end, \"%s\"};\n",
+                              "{{}, {}, {}, {}, 0, 0, 0, __bss_start, _end, \"%s\"};\n",
                               escaped);
     g_autoptr(GRegex) kernel = g_regex_new(
         R"(__global__\s+void\s+(?:__launch_bounds__(\((?:[^()]|(?1))*\))\s*)?(\w+)\s*\()",

@@ -27,6 +27,7 @@ inline uint4 make_uint4(unsigned x, unsigned y, unsigned z, unsigned w) { return
 // --- Threads.
 
 #define STAND_IN_EXPORT extern "C" __attribute__((visibility("default")))
+#define STAND_IN_UNCHECKED __attribute__((no_sanitize("thread", "undefined")))
 STAND_IN_EXPORT stand_in::Machine stand_in_machine;
 extern "C" __attribute__((visibility("hidden"))) char __bss_start[], _end[];
 
@@ -55,7 +56,7 @@ template <typename T> inline T shuffle(unsigned mask, T value, int source, int w
     return bits<T>(stand_in_machine.meet_warp(mask, bits<unsigned long>(value), from));
 }
 
-template <typename Args> void clear_padding(void *arguments) {
+template <typename Args> STAND_IN_UNCHECKED void clear_padding(void *arguments) {
 #if __has_builtin(__builtin_clear_padding)
     __builtin_clear_padding(static_cast<Args *>(arguments));
 #endif
@@ -100,6 +101,24 @@ template <typename T> T __shfl_down_sync(unsigned mask, T x, int delta, int widt
 template <typename T> T __shfl_up_sync(unsigned mask, T x, int delta, int width = warpSize) {
     return stand_in::shuffle(mask, x, (stand_in::lane() & (width - 1)) - delta, width);
 }
+
+// --- Accesses, which g++ announces through its thread sanitiser's interface.
+
+#define STAND_IN_HOOK(name, parameters, bytes, is_write)                                           \
+    extern "C" STAND_IN_UNCHECKED void name parameters {                                           \
+        stand_in_machine.access(address, bytes, is_write, __builtin_return_address(0));            \
+    }
+#define STAND_IN_HOOKS(suffix, parameters, bytes)                                                  \
+    STAND_IN_HOOK(__tsan_read##suffix, parameters, bytes, false)                                   \
+    STAND_IN_HOOK(__tsan_write##suffix, parameters, bytes, true)
+
+STAND_IN_HOOKS(1, (void *address), 1)
+STAND_IN_HOOKS(2, (void *address), 2)
+STAND_IN_HOOKS(4, (void *address), 4)
+STAND_IN_HOOKS(8, (void *address), 8)
+STAND_IN_HOOKS(16, (void *address), 16)
+STAND_IN_HOOKS(_range, (void *address, long bytes), bytes)
+extern "C" void __tsan_init() {}
 
 // --- Mathematics. As in CUDA, and unlike in C, a function of a float is computed in float.
 

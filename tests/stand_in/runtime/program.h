@@ -16,6 +16,8 @@ struct Machine {
     // Waits for the lanes of the mask, and returns the value that lane `source` gave. With
     // ALL_LANES for a source, bit l of the result says whether lane l gave a value other than 0.
     unsigned long (*meet_warp)(unsigned mask, unsigned long value, int source);
+    // Announces a load or a store, by the code that returns to `code`.
+    void (*access)(const void *address, unsigned long bytes, bool is_write, void *code);
     // The program's zero-initialised variables: kernels have none but their shared memory.
     char *shared_begin, *shared_end;
     const char *resources; // What the real NVRTC reported, a line for each kernel.

@@ -1,7 +1,7 @@
 // Runs a kernel: one block at a time, with a fiber for each thread.
 //
 // A thread runs until it must wait for others, and the next is picked at random. So nothing orders
-// threads but their barriers and shuffles, and a missing one shows as a wrong result. Threads that
+// threads but their barriers and shuffles. Threads that
 // meet must have come by the same chain of calls, which is read from their frame pointers.
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -17,6 +17,7 @@
 #include <random>
 #include <utility>
 
+#include "tests/stand_in/runtime/races.h"
 #include "tests/stand_in/runtime/runtime.h"
 
 using namespace stand_in;
@@ -67,6 +68,7 @@ int current;
 std::vector<int> ready, at_barrier;
 unsigned in_warp[MAX_THREADS / WARP]; // The lanes that wait at a shuffle or a vote.
 std::string fault;
+RaceDetector races;
 std::minstd_rand generator; // Never seeded, so a failure repeats.
 thread_local bool is_in_kernel;
 
@@ -132,6 +134,22 @@ std::string whereabouts(int rank) {
            source_lines(addresses);
 }
 
+std::string describe(const Access &access) {
+    return format("\n  thread %d of block %u %s it", access.thread, access.block,
+                  access.is_write ? "writes" : "reads") +
+           source_lines({access.code});
+}
+
+bool is_shared(const void *address) {
+    return address >= launch->machine->shared_begin && address < launch->machine->shared_end;
+}
+
+std::string describe(const Race &race) {
+    return "threads race for " +
+           (is_shared(race.address) ? "shared memory" : describe_address(race.address)) +
+           describe(race.earlier) + describe(race.later);
+}
+
 // Leaves the running thread for good.
 void abandon(const std::string &explanation) {
     fault = explanation;
@@ -174,6 +192,7 @@ int meet_block(bool vote) {
         for (int rank : at_barrier)
             release(rank, votes);
         at_barrier.clear();
+        races.pass_barrier();
     }
     switch_fiber(self.context, scheduler);
     return int(self.received);
@@ -197,6 +216,8 @@ void release_warp_if_complete(unsigned mask) {
         if (const int source = threads[first + lane].source; has_lane(mask, lane))
             release(first + lane, source == ALL_LANES ? ballot : threads[first + source].given);
     in_warp[warp] &= ~mask;
+    if (threads[current].source == ALL_LANES) // A shuffle does not order memory.
+        races.pass_warp_barrier(warp);
 }
 
 unsigned long meet_warp(unsigned mask, unsigned long value, int source) {
@@ -212,6 +233,15 @@ unsigned long meet_warp(unsigned mask, unsigned long value, int source) {
     release_warp_if_complete(mask);
     switch_fiber(self.context, scheduler);
     return self.received;
+}
+
+void note_access(const void *address, unsigned long bytes, bool is_write, void *code) {
+    if (uintptr_t(address) - uintptr_t(threads[current].stack) < STACK_BYTES ||
+        uintptr_t(address) - uintptr_t(launch->machine) < sizeof(Machine))
+        return;
+    for (size_t done = 0; done < bytes; done += 8)
+        races.note(static_cast<const char *>(address) + done, MIN(bytes - done, 8),
+                   is_shared(address), current, is_write, code);
 }
 
 // Once no thread can run: empty if all have returned.
@@ -234,6 +264,7 @@ void run_block(Machine &machine) {
     std::fill(std::begin(in_warp), std::end(in_warp), 0);
     at_barrier.clear();
     ready.clear();
+    races.begin_block(machine.block.x);
     for (unsigned rank = 0; rank < launch->threads; rank++)
         release(int(rank), 0);
     while (!ready.empty() && fault.empty()) {
@@ -241,6 +272,8 @@ void run_block(Machine &machine) {
         machine.thread.x = current = ready.back();
         ready.pop_back();
         resume(threads[current]);
+        if (const std::optional<Race> race = races.end_turn(); race && fault.empty())
+            fault = describe(*race);
     }
     if (fault.empty())
         fault = deadlock();
@@ -308,6 +341,8 @@ void stand_in::run_kernel(const Launch &what, const void *its_arguments) {
     machine.block_size = {what.threads, 1, 1};
     machine.meet_block = meet_block;
     machine.meet_warp = meet_warp;
+    machine.access = note_access;
+    races.begin_launch();
     std::vector<unsigned> blocks(what.blocks);
     std::iota(blocks.begin(), blocks.end(), 0);
     std::shuffle(blocks.begin(), blocks.end(), generator);
