@@ -36,6 +36,7 @@ typedef struct {
 static const Row ROWS[OP_COUNT] = {
     [OP_CONVERT] = OPERATOR(1, TAKES_NUMBERS, 1, 0),
     [OP_SELECT] = OPERATOR(3, TAKES_NUMBERS, 1, 0),
+    [OP_HOLD] = {.info = {1, TAKES_REALS, 0, .name = "held__"}},
     [OP_ADD] = OPERATOR(2, TAKES_NUMBERS, 1, "+"),
     [OP_SUBTRACT] = OPERATOR(2, TAKES_NUMBERS, 1, "-"),
     [OP_MULTIPLY] = OPERATOR(2, TAKES_NUMBERS, 1, "*"),
@@ -119,6 +120,7 @@ double op_evaluate(Op op, const double args[3]) {
     const double x = args[0], y = args[1], z = args[2];
     switch (op) {
     case OP_SELECT: return x != 0 ? y : z;
+    case OP_HOLD: return x;
     case OP_ADD: return x + y;
     case OP_SUBTRACT: return x - y;
     case OP_MULTIPLY: return x * y;

@@ -71,6 +71,7 @@ const char *spell_operation(Arena *arena, const Node *node, const char *prefix) 
     case OP_REMAINDER:
         return arena_printf(arena, lanes ? "lane_fmod(%s, %s)" : "int_remainder(%s, %s)", x, y);
     case OP_NOT: return arena_printf(arena, lanes ? "mask_not(%s)" : "!%s", x);
+    case OP_HOLD: return x;
     case OP_NEGATE: return arena_printf(arena, "-%s", x);
     default: return arena_printf(arena, "%s %s %s", x, info->symbol, y);
     }

@@ -1,0 +1,27 @@
+"""Running the built program, or the one that $KILOCHAIN names."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = os.environ.get("KILOCHAIN", str(ROOT / "build/kilochain"))
+
+
+class Refused(Exception):
+    """The program turned its input down, with this message."""
+
+
+def kilochain(*arguments: str, stdin: str = "", expect: str | None = None) -> dict[str, Any]:
+    """The command's JSON object. A failure whose message has `expect` in it gives an empty one."""
+    command = [PROGRAM, *arguments, "--json"]
+    result = subprocess.run(command, input=stdin, capture_output=True, text=True)
+    if result.returncode == 0:
+        return dict(json.loads(result.stdout))
+    if result.returncode not in (1, 2):
+        raise RuntimeError(f"{command} ended with status {result.returncode}: {result.stderr}")
+    if expect and expect in result.stderr:
+        return {}
+    raise Refused(result.stderr)

@@ -1,0 +1,100 @@
+"""Compares the compiler with CmdStan on real programs.
+
+At three random points: the gradient to 1e-8, and the log density up to a constant. Also the names
+and order of the variables. CmdStan's answers are cached, since each costs a build.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bench.common import cmdstan
+from bench.common.posteriordb import Case, one_for_each_model, posteriors
+from bench.common.program import Refused, kilochain
+
+TOLERANCE = 1e-8
+STATISTICS = 7  # The columns before the variables in CmdStan's output.
+
+
+def ask_cmdstan(case: Case) -> dict[str, Any]:
+    """A draw that does not move from a random start gives the point, density and gradient there."""
+    folder = cmdstan.cached_folder("conformance", case.model.read_bytes(), case.data.read_bytes())
+    answer = folder / "answer.json"
+    if not answer.exists():
+        program = cmdstan.build(case.model, folder, "O=0")
+        points = []
+        for seed in (1, 2, 3):
+            stand_still = "sample num_warmup=0 num_samples=1 adapt engaged=0 algorithm=hmc "
+            stand_still += f"engine=nuts max_depth=1 stepsize=1e-300 init=1 random seed={seed} "
+            stand_still += "output file=draw.csv diagnostic_file=point.csv sig_figs=18"
+            command = [str(program), *stand_still.split(), "data", f"file={case.data_file()}"]
+            subprocess.run(command, cwd=folder, check=True, capture_output=True)
+            row = cmdstan.read_csv(folder / "point.csv")[1][0]
+            position, _, force = np.split(row[STATISTICS:], 3)
+            points.append({"at": position.tolist(), "lp": row[0], "gradient": (-force).tolist()})
+        names = cmdstan.read_csv(folder / "draw.csv")[0][STATISTICS:]
+        answer.write_text(json.dumps({"names": names, "points": points}))
+        program.unlink()
+    return dict(json.loads(answer.read_text()))
+
+
+def compare(case: Case, device: str) -> str:
+    """What is wrong, or an empty string."""
+    common = [str(case.model), "--data", str(case.data_file()), "--device", device]
+    kilochain("logp", *common, "--at", "0", expect="values")  # Refuses before CmdStan is built.
+    expected = ask_cmdstan(case)
+    offsets = []
+    for point in expected["points"]:
+        ours = kilochain("logp", *common, "--at", "-", stdin=",".join(map(repr, point["at"])))
+        theirs = np.array(point["gradient"])
+        # Rounding in a sum of large terms is relative to those, however small the sum.
+        scale = np.maximum(np.abs(theirs), max(1, 1e-4 * np.abs(theirs).max()))
+        error = np.max(np.abs(np.array(ours["gradient"], dtype=float) - theirs) / scale)
+        if not error <= TOLERANCE:
+            return f"the gradient is off by {error:.1e}"
+        offsets.append(ours["lp"] - point["lp"])
+    size = max(1, *(abs(point["lp"]) for point in expected["points"]))
+    if not np.ptp(offsets) <= TOLERANCE * size:
+        return f"the log density is off by {offsets}"
+    one_draw = ["--chains", "1", "--warmup", "0", "--draws", "1", "--max-depth", "1", "--init", "1"]
+    rows = kilochain("sample", *common, *one_draw, "--seed", "1")["variables"]
+    if [row["variable"] for row in rows][1:] != expected["names"]:
+        return "the variables differ in name or order"
+    return ""
+
+
+def cases_in(folder: Path) -> list[Case]:
+    if (folder / "posterior_database").exists():
+        return one_for_each_model(posteriors(folder))
+    models = sorted(folder.glob("*.stan"))
+    return [Case(model.stem, model, model.with_suffix(".json")) for model in models]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="./dev bench conformance", description=__doc__)
+    parser.add_argument("folder", type=Path, help="posteriordb, or pairs NAME.stan and NAME.json")
+    parser.add_argument("only", nargs="*", help="parts of the names to run")
+    parser.add_argument("--device", default="cpu")
+    arguments = parser.parse_args()
+    counts = {"match": 0, "refused": 0, "WRONG": 0}
+    for case in cases_in(arguments.folder.resolve()):
+        if arguments.only and not any(part in case.name for part in arguments.only):
+            continue
+        try:
+            detail = compare(case, arguments.device)
+            outcome = "WRONG" if detail else "match"
+        except Refused as refusal:
+            outcome, detail = "refused", str(refusal).splitlines()[0].split(".stan:")[-1]
+        counts[outcome] += 1
+        print(f"{outcome:8}{case.name}  {detail}", flush=True)
+    print(", ".join(f"{count} {outcome}" for outcome, count in counts.items()))
+    return 1 if counts["WRONG"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

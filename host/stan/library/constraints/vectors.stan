@@ -1,0 +1,89 @@
+// Constrained vectors. The transforms are Stan's, so that unconstrained values mean the same.
+
+// How far a sum or a norm may be from its exact value.
+real tolerance__() { return 1e-8; }
+
+int ordered_free_size__(int n) { return n; }
+int positive_ordered_free_size__(int n) { return n; }
+int unit_vector_free_size__(int n) { return n; }
+int simplex_free_size__(int n) { return n - 1; }
+int sum_to_zero_vector_free_size__(int n) { return n - 1; }
+
+vector ordered_constrain__(vector y, int n) { return ordered_jacobian(y); }
+vector positive_ordered_constrain__(vector y, int n) { return positive_ordered_jacobian(y); }
+vector unit_vector_constrain__(vector y, int n) { return unit_vectors_jacobian(y); }
+vector simplex_constrain__(vector y, int n) { return simplex_jacobian(y); }
+vector sum_to_zero_vector_constrain__(vector y, int n) { return sum_to_zero_jacobian(y); }
+
+vector ordered_constrain(vector y) { return ordered_jacobian(y); }
+vector positive_ordered_constrain(vector y) { return positive_ordered_jacobian(y); }
+vector unit_vectors_constrain(vector y) { return unit_vectors_jacobian(y); }
+vector simplex_constrain(vector y) { return simplex_jacobian(y); }
+vector sum_to_zero_constrain(vector y) { return sum_to_zero_jacobian(y); }
+
+vector ordered_jacobian(vector y) {
+  jacobian += sum(y[2:]);
+  return cumulative_sum(vector__(i, size(y), i == 1 ? y[i] : exp(y[i])));
+}
+
+vector positive_ordered_jacobian(vector y) {
+  jacobian += sum(y);
+  return cumulative_sum(exp(y));
+}
+
+vector unit_vectors_jacobian(vector y) {
+  real squared_length = dot_self(y);
+  require__(squared_length > 0, "the unconstrained vector must not be zero");
+  jacobian += -0.5 * squared_length;
+  return y / sqrt(squared_length);
+}
+
+// The coordinates are those of the Helmert basis, which is orthonormal: there is no Jacobian.
+vector sum_to_zero_jacobian(vector y) {
+  int n = size(y);
+  vector[n] weight = vector__(i, n, y[i] / sqrt(i * (i + 1.0)));
+  vector[n + 1] z;
+  real from_here = 0;
+  for (k in 1:n) {
+    int i = n + 1 - k;
+    z[i + 1] = from_here - i * weight[i];
+    from_here += weight[i];
+  }
+  z[1] = from_here;
+  return z;
+}
+
+// The inverse of the isometric log-ratio transform.
+vector simplex_jacobian(vector y) {
+  int n = size(y) + 1;
+  vector[n] z = sum_to_zero_jacobian(y);
+  real log_total = log_sum_exp(z);
+  jacobian += 0.5 * log(n) - n * log_total;
+  return exp(z - log_total);
+}
+
+void ordered_check__(sequence x) {
+  for (i in 2:size(x))
+    require__(x[i] > x[i - 1], "each element must exceed the one before", x[i], x[i - 1]);
+}
+
+void positive_ordered_check__(vector x) {
+  if (size(x) > 0) require__(x[1] >= 0, "the first element must be at least 0", x[1]);
+  ordered_check__(x);
+}
+
+void unit_vector_check__(vectors x) {
+  real squared_length = dot_self(x);
+  require__(abs(squared_length - 1) <= tolerance__(), "the squares must sum to 1", squared_length);
+}
+
+void simplex_check__(sequence x) {
+  real total = sum(x);
+  require__(abs(total - 1) <= tolerance__(), "the sum of a simplex must be 1", total);
+  for (p in x) require__(p >= 0, "each element of a simplex must be at least 0", p);
+}
+
+void sum_to_zero_vector_check__(vectors x) {
+  real total = sum(x);
+  require__(abs(total) <= tolerance__(), "the sum must be 0", total);
+}
