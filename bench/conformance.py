@@ -46,7 +46,8 @@ def ask_cmdstan(case: Case) -> dict[str, Any]:
 def compare(case: Case, device: str) -> str:
     """What is wrong, or an empty string."""
     common = [str(case.model), "--data", str(case.data_file()), "--device", device]
-    kilochain("logp", *common, "--at", "0", expect="values")  # Refuses before CmdStan is built.
+    one_draw = ["--chains", "1", "--warmup", "0", "--draws", "1", "--max-depth", "1", "--init", "1"]
+    rows = kilochain("sample", *common, *one_draw, "--seed", "1")["variables"]
     expected = ask_cmdstan(case)
     offsets = []
     for point in expected["points"]:
@@ -61,8 +62,6 @@ def compare(case: Case, device: str) -> str:
     size = max(1, *(abs(point["lp"]) for point in expected["points"]))
     if not np.ptp(offsets) <= TOLERANCE * size:
         return f"the log density is off by {offsets}"
-    one_draw = ["--chains", "1", "--warmup", "0", "--draws", "1", "--max-depth", "1", "--init", "1"]
-    rows = kilochain("sample", *common, *one_draw, "--seed", "1")["variables"]
     if [row["variable"] for row in rows][1:] != expected["names"]:
         return "the variables differ in name or order"
     return ""

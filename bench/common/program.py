@@ -14,14 +14,12 @@ class Refused(Exception):
     """The program turned its input down, with this message."""
 
 
-def kilochain(*arguments: str, stdin: str = "", expect: str | None = None) -> dict[str, Any]:
-    """The command's JSON object. A failure whose message has `expect` in it gives an empty one."""
+def kilochain(*arguments: str, stdin: str = "") -> dict[str, Any]:
+    """The command's JSON object."""
     command = [PROGRAM, *arguments, "--json"]
     result = subprocess.run(command, input=stdin, capture_output=True, text=True)
     if result.returncode == 0:
         return dict(json.loads(result.stdout))
     if result.returncode not in (1, 2):
         raise RuntimeError(f"{command} ended with status {result.returncode}: {result.stderr}")
-    if expect and expect in result.stderr:
-        return {}
     raise Refused(result.stderr)

@@ -47,7 +47,11 @@ kc_status read_number(Cli *cli G_GNUC_UNUSED, const char *text, void *value, kc_
 }
 
 kc_status read_numbers(Cli *cli, const char *text, void *value, kc_error *error) {
-    g_auto(GStrv) words = g_strsplit(text, ",", -1);
+    // A list can be longer than a command line may be.
+    g_autofree char *piped = NULL;
+    if (g_str_equal(text, "-") && !g_file_get_contents("/dev/stdin", &piped, NULL, NULL))
+        return FAIL(error, KC_BAD_OPTION, "cannot read the list from standard input");
+    g_auto(GStrv) words = g_strsplit(piped ? piped : text, ",", -1);
     Numbers *numbers = value;
     numbers->count = (int)g_strv_length(words);
     numbers->values = ARENA_NEW(cli->arena, double, numbers->count);

@@ -35,8 +35,8 @@ static kc_status run(Cli *cli, kc_error *error) {
     option_model(cli, &inputs);
     option_data(cli, &inputs);
     option_numbers(cli, "at", &at,
-                   "The unconstrained parameters, in the order of their declaration "
-                   "(default: zeros)");
+                   "The unconstrained parameters, in the order of their declaration; "
+                   "- reads them from standard input (default: zeros)");
     option_device(cli, &device);
     option_json(cli, &json);
     TRY(options_parse(cli, error));
