@@ -145,19 +145,29 @@ static int find_data(Rows all, int width, TableOptions options, int *header) {
     return first;
 }
 
-// R writes a distinct name before each row, and none for them in the header. Between commas it
-// takes quotes to tell that from rows which each have a decimal comma.
+// Whether a row's extra cell could come from a number that holds the separator: 9,35 or 1 234.
+static bool could_be_split_number(const SampleRow *sample, int position, char separator) {
+    const char *cell = sample->row.cells[0];
+    if (sample->starts_quoted)
+        return false;
+    return separator == ',' || (separator == RUNS_OF_BLANKS && cell_kind(cell) == CELL_NUMBER &&
+                                g_ascii_strtoll(cell, NULL, 10) != position);
+}
+
+// R writes a distinct name before each row, by default its position, and none in the header.
 static bool has_row_names(const TableRow *header, Rows data, int width, char separator) {
-    if (header->count != width - 1 || data.count == 0 ||
-        (separator == ',' && !data.rows[0]->starts_quoted))
+    if (header->count != width - 1)
         return false;
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     bool fills_last_column = false;
     for (int i = 0; i < data.count; i++) {
-        const TableRow *row = &data.rows[i]->row;
-        if (!data.rows[i]->is_comment && !g_hash_table_add(names, (void *)row->cells[0]))
+        const SampleRow *sample = data.rows[i];
+        if (sample->is_comment)
+            continue;
+        if (!g_hash_table_add(names, (void *)sample->row.cells[0]) ||
+            could_be_split_number(sample, (int)g_hash_table_size(names), separator))
             return false;
-        fills_last_column |= row->filled == width;
+        fills_last_column |= sample->row.filled == width;
     }
     return fills_last_column;
 }
