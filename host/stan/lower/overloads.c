@@ -47,24 +47,39 @@ static bool takes_only_scalars(const Function *function) {
            is_type(type_of(&function->result), BASE_REAL);
 }
 
+// What looping over the argument costs, if the function can be given its elements instead.
+static int vectorised_cost(const Function *function, const TypeSpec *parameter, Type argument) {
+    if (vectorisation_of(function->name) != APPLIES_TO_EACH)
+        return item_type(argument).base == BASE_VOID
+                   ? NO_MATCH
+                   : VECTORISED + plain_cost(parameter, item_type(argument));
+    if (!takes_only_scalars(function))
+        return NO_MATCH;
+    return VECTORISED + plain_cost(parameter, argument.base == BASE_INT ? INT_TYPE : REAL_TYPE);
+}
+
+// Whether the function loops over the argument itself, rather than taking it as one value.
+static bool is_batch(const TypeSpec *parameter, Type argument) {
+    const bool is_one_value =
+        parameter->base != BASE_GENERIC || g_str_equal(parameter->name, "vectors");
+    return argument.array_rank > 0 || (type_rank(argument) > 0 && !is_one_value);
+}
+
 static int call_cost(const Function *function, bool is_library, Values args) {
     if (function->argument_count != args.count || !function->body)
         return NO_MATCH;
     int total = 0;
+    bool has_batch = false;
     for (int i = 0; i < args.count; i++) {
         const TypeSpec *parameter = &function->arguments[i].type;
         const Type type = args.items[i]->type;
-        int cost = plain_cost(parameter, type);
-        if (cost == NO_MATCH && is_library && vectorisation_of(function->name) != APPLIES_TO_EACH &&
-            item_type(type).base != BASE_VOID)
-            cost = VECTORISED + plain_cost(parameter, item_type(type));
-        else if (cost == NO_MATCH && is_library &&
-                 vectorisation_of(function->name) == APPLIES_TO_EACH &&
-                 takes_only_scalars(function))
-            cost = VECTORISED + plain_cost(parameter, type.base == BASE_INT ? INT_TYPE : REAL_TYPE);
-        total = MIN(total + cost, NO_MATCH);
+        const int cost = plain_cost(parameter, type);
+        has_batch |= cost != NO_MATCH && is_batch(parameter, type);
+        total += cost == NO_MATCH && is_library ? vectorised_cost(function, parameter, type) : cost;
+        total = MIN(total, NO_MATCH);
     }
-    return total;
+    // A loop inside a loop would pair every element with every other.
+    return has_batch && total >= VECTORISED ? NO_MATCH : total;
 }
 
 // The program's functions of this name, which the library does not see, and then the library's.
