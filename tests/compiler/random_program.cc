@@ -1,0 +1,157 @@
+// Patterns hold placeholders: $r a real, $v a vector[N], $i an index from 1 to N, $c a condition,
+// $x a real variable, $u a vector variable, $s a statement, and # a name new to the statement.
+// Every assignment is bounded, so that finite differences stay accurate.
+#include "tests/compiler/random_program.h"
+
+namespace {
+
+const char *const PREAMBLE = R"(
+functions {
+  real early(real x, real y) {
+    if (x > y) return x * y;
+    if (x > -0.5) { if (y > 0.5) return sin(y); }
+    return x - y;
+  }
+  real first_above(vector v, real x) {
+    for (n in 1:size(v)) if (v[n] > x) return v[n] * x;
+    return x;
+  }
+  vector either(vector v, real x) {
+    if (x > 0) return v * x;
+    return reverse(v);
+  }
+}
+data { int N; vector[N] y; array[N] int g; array[N] int length; matrix[N, 3] X; }
+parameters { real a; real<lower=0> b; vector[3] beta; vector[N] w; }
+model {
+  real p = a; real q = 0.5; real t = y[1];
+  vector[N] u = w; vector[N] z = y; vector[3] small = beta;
+  matrix[2, N] m = rep_matrix(w', 2);
+)";
+
+const std::vector<std::string> REAL_LEAVES = {
+    "a", "b", "$x", "$x", "0.7", "y[$i]", "w[$i]", "$u[$i]", "$u[$i]", "small[2]", "m[1, $i]"};
+const std::vector<std::string> REALS = {"($r + $r)",
+                                        "($r - $r)",
+                                        "($r * $r)",
+                                        "($r / (2 + square($r)))",
+                                        "sin($r)",
+                                        "exp(sin($r))",
+                                        "log(2 + sin($r))",
+                                        "($c ? $r : $r)",
+                                        "early($r, $r)",
+                                        "first_above($v, $r)",
+                                        "mean($v)",
+                                        "dot_product($v, $v) / N",
+                                        "log_sum_exp($v)",
+                                        "sum(small)",
+                                        "sum($u[1:length[$i]]) / N",
+                                        "(-$r)",
+                                        "square($r)"};
+const std::vector<std::string> VECTOR_LEAVES = {"w", "y", "$u", "$u", "m[2]'"};
+const std::vector<std::string> VECTORS = {
+    "($v + $v)",         "($v .* $v)",  "($r * $v)",
+    "($v - $r)",         "sin($v)",     "$v[g]",
+    "(X * small)",       "(X * beta)",  "either($v, $r)",
+    "rep_vector($r, N)", "reverse($v)", "(cumulative_sum($v) / N)"};
+const std::vector<std::string> CONDITIONS = {"$r > 0.123", "y[$i] > 0", "$r > 0.321 && $r < 0.456",
+                                             "g[$i] > 4 || $r < -0.111", "N > 3"};
+
+const std::vector<std::string> SIMPLE_STATEMENTS = {
+    "$x = sin($r);",
+    "$x += 0.1 * sin($r);",
+    "$x *= sin($r);",
+    "$u[$i] = sin($r);",
+    "$u[$i] += 0.1 * sin($r);",
+    "$u = sin($v);",
+    "$u += 0.1 * sin($v);",
+    "$u[g] = sin($v);",
+    "$u[2:N] = $u[1:N - 1];",
+    "small[3] = sin($r);",
+    "small = sin(X' * $v / N);",
+    "m[2, $i] = sin($r);",
+    "m[1] = sin($v)';",
+    "target += sin($r);",
+    "target += sin($r);",
+    "target += -0.5 * dot_self(sin($v)) / N;",
+    "y ~ normal(sin($v), 2 + b);",
+    "{ vector[N] # = sin($v); target += sum(# .* $v) / N; }",
+    "{ int k# = length[$i]; vector[k#] # = head($v, k#); $x = sin(sum(#)); }",
+    "{ real # = 1 + square(sin($r)); while (# > 0.3) # *= 0.5 + 0.1 * sin($r); $x = #; }",
+    "{ int # = 1 + 2 * ($c); for (n# in 1:#) $x = sin($x + w[n#]); }",
+    "{ int # = 0; while (# < length[$i]) { # += 1; $x += 0.1 * w[#]; } }"};
+const std::vector<std::string> BRANCHES = {"if ($c) { $s $s }", "if ($c) { $s } else { $s $s }"};
+const std::vector<std::string> RANGES = {"1:N", "1:N", "2:N", "1:2", "1:3", "1:length[$i]", "$i:N"};
+const std::vector<std::string> BODIES = {"$s", "$s $s", "$s $s $s", "$s if ($c) break; $s",
+                                         "if ($c) continue; $s"};
+
+} // namespace
+
+RandomProgram::RandomProgram(unsigned seed, int statements) : engine_(seed) {
+    source = PREAMBLE;
+    for (int i = 0; i < statements; i++)
+        source += "  " + statement(below(4)) + "\n";
+    source += expand("  target += $x + mean($u);\n}\n", 0);
+
+    const int count = seed % 2 ? 9 : 70; // Long enough, or not, for a team to gather its sums.
+    std::string y, g, length, X;
+    for (int n = 0; n < count; n++) {
+        const std::string comma = n > 0 ? "," : "";
+        const std::vector<double> reals = point(4);
+        y += comma + std::to_string(reals[0]);
+        g += comma + std::to_string(1 + below(count));
+        length += comma + std::to_string(below(7));
+        X += comma + "[" + std::to_string(reals[1]) + "," + std::to_string(reals[2]) + "," +
+             std::to_string(reals[3]) + "]";
+    }
+    data = "{\"N\":" + std::to_string(count) + ",\"y\":[" + y + "],\"g\":[" + g + "],\"length\":[" +
+           length + "],\"X\":[" + X + "]}";
+}
+
+std::vector<double> RandomProgram::point(size_t dimension) {
+    std::vector<double> values(dimension);
+    for (double &value : values)
+        value = double(engine_()) / 0x1p31 - 1;
+    return values;
+}
+
+std::string RandomProgram::of_kind(char kind, int depth) {
+    const bool is_leaf = depth <= 0 || below(3) == 0;
+    switch (kind) {
+    case 'r': return expand(pick(is_leaf ? REAL_LEAVES : REALS), depth - 1);
+    case 'v': return expand(pick(is_leaf ? VECTOR_LEAVES : VECTORS), depth - 1);
+    case 'c': return expand(pick(CONDITIONS), depth - 1);
+    case 'x': return pick({"p", "q", "t"});
+    case 'u': return pick({"u", "z"});
+    case 's': return statement(depth);
+    default:
+        const std::string plain =
+            counters_.empty() || below(5) == 0 ? pick({"1", "4", "N"}) : pick(counters_);
+        return pick({plain, plain, plain, plain, "g[" + plain + "]", "g[" + plain + "]",
+                     depth > 0 ? "(w[" + plain + "] > 0 ? 2 : N)" : plain});
+    }
+}
+
+std::string RandomProgram::expand(const std::string &pattern, int depth) {
+    const std::string name = "v" + std::to_string(names_++);
+    std::string text;
+    for (size_t i = 0; i < pattern.size(); i++) {
+        if (pattern[i] == '$')
+            text += of_kind(pattern[++i], depth);
+        else
+            text += pattern[i] == '#' ? name : pattern.substr(i, 1);
+    }
+    return text;
+}
+
+std::string RandomProgram::statement(int depth) {
+    if (depth <= 0 || below(4) == 0)
+        return expand(pick(SIMPLE_STATEMENTS), counters_.size() > 1 ? 0 : 2);
+    if (below(3) == 0 || counters_.size() > 1)
+        return expand(pick(BRANCHES), depth - 1);
+    const std::string range = expand(pick(RANGES), 0), counter = "i" + std::to_string(names_++);
+    counters_.push_back(counter);
+    const std::string body = expand(pick(BODIES), depth - 1);
+    counters_.pop_back();
+    return "for (" + counter + " in " + range + ") { " + body + " }";
+}
