@@ -82,11 +82,12 @@ def write_logistic_data(path: Path, rows: int, columns: int) -> list[float]:
 
 def logistic(shape: str, runner: Runner) -> str:
     data = runner.scratch / "data.json"
-    beta = write_logistic_data(data, 5000, 20)
+    rows = 200 if runner.setup.is_rehearsal else 5000
+    beta = write_logistic_data(data, rows, 20)
     model = ROOT / "bench/gpu/logistic.stan"
     fit = sample(runner, model, "--data", data, chains=4096, length=50, KILOCHAIN_SHAPE=shape)
-    # Five of the posterior's standard deviations.
-    require_means(runner, fit, {f"beta[{k + 1}]": b for k, b in enumerate(beta)}, tolerance=0.2)
+    tolerance = 14 / math.sqrt(rows)  # Five or six of the posterior's standard deviations.
+    require_means(runner, fit, {f"beta[{k + 1}]": b for k, b in enumerate(beta)}, tolerance)
     rate = gradient_rate(fit)
     return f"{rate:.3g} gradients/s" + against(runner, "1.2e7", rate >= 1.2e7) * (not shape)
 

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from bench.gpu.jobs import ROOT, Failed, Job, Runner, Skipped
 
+PYTEST_RAN_NOTHING = 5
+
 
 def device_suites() -> list[str]:
     """The suites that open the device under test, as in tests/CMakeLists.txt."""
@@ -43,6 +45,8 @@ def run_script(script: Path, runner: Runner) -> str:
     summary = done.stdout.strip().rpartition("\n")[2]
     if missing and "failed" not in summary:
         raise Skipped(missing[0])
+    if done.returncode == PYTEST_RAN_NOTHING:
+        raise Skipped(summary)
     if done.returncode != 0:
         raise Failed(summary)
     return summary
