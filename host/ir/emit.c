@@ -272,7 +272,7 @@ static void emit_routine(Emitter *e) {
         const Var *var = routine->vars->pdata[i];
         const bool is_int = var->type == TYPE_INT;
         if (var->kind == VAR_DATA)
-            line(e, "    const %s *RESTRICT %s = model->data.%s + %" PRId64 ";",
+            line(e, "    const %s *READ_ONLY %s = model->data.%s + %" PRId64 ";",
                  is_int ? "int32_t" : "double", name_of(e, var), is_int ? "ints" : "reals",
                  e->places[i].offset);
     }
