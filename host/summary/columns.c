@@ -156,6 +156,8 @@ kc_status reduce_columns(const kc_fit *fit, const kc_summary *summary, const kc_
     allocate_batch(device, scratch, reduction, &batch);
     if (summary->divergences > 0)
         batch.diverging = split_statistic(fit, "diverging", batch, scratch);
+    if (fit_statistic(fit, "acceptance_rate"))
+        batch.acceptance = split_statistic(fit, "acceptance_rate", batch, scratch);
     TRY(device_finish(device, error));
     TRY(run_batches(device, batch, count, progress, error));
 

@@ -15,6 +15,8 @@
 #define ORDINARY_TIME 10.0    // Draws for each effective one.
 #define FROZEN_MOTION 0.01
 #define LOW_EBFMI 0.3
+#define TOLERABLE_DIVERGENCES 0.002
+#define DRAWS_MISSED 40 // For each divergence, as measured on the baseball funnel.
 
 enum { LEAST_DRAWS = 6, LEAST_ESS = 400 };
 
@@ -96,23 +98,69 @@ static void check_values(Case *c) {
         reject(c, "the chains never moved", "Check the model and its starting values");
 }
 
-static double divergent_shift(const Case *c, const Mixing *scores) {
-    const double count = (double)c->summary->divergences;
-    return is_significant(c, scores->divergent_sum / sqrt(count), 1)
-               ? fabs(scores->divergent_sum) / count
-               : 0;
+static const char *shorter_steps(const Case *c) {
+    const double target = c->summary->run.adapt_delta;
+    if (target >= 0.99)
+        return "Reparameterise the model, for instance in non-centred form";
+    return arena_printf(c->arena, "Try --adapt-delta %s, or reparameterise the model",
+                        target < 0.95 ? "0.95" : "0.99");
+}
+
+// The bias that divergences point to, where they gather in one tail and it would show beside the
+// Monte Carlo error.
+static double divergent_bias(const Case *c, const Mixing *scores) {
+    const double sum = fabs(scores->divergent_sum);
+    const double bias = DRAWS_MISSED * sum / (double)c->reduction->shape.kept;
+    const bool is_gathered = is_significant(c, sum / sqrt((double)c->summary->divergences), 2);
+    return is_gathered && bias > 3 / sqrt(scores->ess) ? bias : 0;
 }
 
 static void check_divergences(Case *c) {
-    const int64_t count = c->summary->divergences;
+    const int64_t count = c->summary->divergences, length = c->reduction->shape.length;
     if (count == 0)
         return;
-    const double rate = (double)count / (double)c->reduction->shape.length;
-    WARN(c, "%" PRId64 " of %" PRId64 " draws (%.2g%%) diverged.", count,
-         c->reduction->shape.length, 100 * rate);
-    if (rate > 2e-3 || (rate > 2e-4 && worst_flaw(c, divergent_shift).size > 0))
-        reject(c, "divergences show that part of the posterior is out of the sampler's reach",
-               "Raise --adapt-delta or reparameterise the model");
+    const double rate = (double)count / (double)length;
+    const Flaw flaw = worst_flaw(c, divergent_bias);
+    // With a low E-BFMI, any divergence marks the neck of a funnel.
+    const bool is_harmful =
+        flaw.size > TOLERABLE_BIAS || rate > TOLERABLE_DIVERGENCES || c->summary->ebfmi < LOW_EBFMI;
+    const char *reading = is_harmful ? "" : "; so few point to no bias that matters";
+    if (flaw.size > TOLERABLE_BIAS) {
+        const bool is_high = c->reduction->mixing[flaw.column][SERIES_BULK].divergent_sum > 0;
+        reading = arena_printf(c->arena, ", mostly where %s is %s", name_of(c, flaw.column),
+                               is_high ? "high" : "low");
+    }
+    WARN(c, "%" PRId64 " of %" PRId64 " draws (%.2g%%) diverged%s.", count, length, 100 * rate,
+         reading);
+    if (is_harmful)
+        reject(c, "divergences show that part of the posterior is out of reach", shorter_steps(c));
+}
+
+// Long before a step size diverges in the neck of a funnel, it is rejected there: chains seldom get
+// in, and the tail comes out too thin with no divergence to show for it.
+static void check_tails(Case *c) {
+    static const struct {
+        int percent;
+        double least_acceptance;
+    } tails[TAILS] = {[TAIL_WIDE] = {5, 0.3}, [TAIL_FAR] = {1, 0.15}};
+    for (int tail = 0; tail < TAILS; tail++) {
+        double least = tails[tail].least_acceptance;
+        int64_t worst = -1;
+        for (int64_t column = 0; column < c->reduction->count; column++) {
+            const double rate = c->reduction->mixing[column][SERIES_BULK].tail_acceptance[tail];
+            if (rate < least) {
+                least = rate;
+                worst = column;
+            }
+        }
+        if (worst >= 0) {
+            WARN(c, "In a %d%% tail of %s the sampler's acceptance falls to %.2f.",
+                 tails[tail].percent, name_of(c, worst), least);
+            reject(c, "the sampler stalls in a tail of the posterior, so estimates may be biased",
+                   shorter_steps(c));
+            return;
+        }
+    }
 }
 
 static int compare_screens(const void *a, const void *b, void *all) {
@@ -291,6 +339,7 @@ void judge(const kc_fit *fit, const Reduction *reduction, Arena *arena, kc_summa
         add_warning(&c, g_strdup(fit->warnings->pdata[i]));
     check_values(&c);
     check_divergences(&c);
+    check_tails(&c);
     double ess = INFINITY;
     if (reduction->shape.draws < LEAST_DRAWS && (c.has_parameters || c.tested > 0)) {
         reject(&c, "the chains are too short to judge",

@@ -48,12 +48,15 @@ typedef enum {
     SERIES_COUNT,
 } SeriesKind;
 
+// The outer 5% and the outer 1% of the draws, on either side.
+enum { TAIL_WIDE, TAIL_FAR, TAILS };
+
 // What the series of one column shows; NaN where that is undefined, or not taken for its kind.
 typedef struct {
     double rhat, ess;
     double variance; // Of one draw.
 
-    // Of the scores and the value:
+    // Of the value, and like all below, of a judged column's scores:
     double chain_variance;      // Of the chains' means.
     double superchain_variance; // Of the superchains' means.
     double sibling_variance;    // Of the chains' means within a superchain.
@@ -63,7 +66,9 @@ typedef struct {
     double drift; // The mean of last less first.
     double first_variance, last_variance, covariance;
 
-    double divergent_sum; // Of the scores of the divergent draws.
+    // Of the bulk scores:
+    double divergent_sum;          // Over the divergent draws.
+    double tail_acceptance[TAILS]; // Of the transitions from a tail, in the worse of the two.
 } Mixing;
 
 // How a chain stands out in one column, or in the column where it does so most.
@@ -86,9 +91,10 @@ typedef struct {
     double *work;             // [kind][column][work_size], which series_of divides.
     int64_t work_size;
 
-    double *normal_scores;   // [whole, half][kept], by rank from 1 and from 1.5.
-    double *twiddles;        // [2 * padded][cosine, sine]
-    const double *diverging; // [length], split; NULL if no draw diverged.
+    double *normal_scores;    // [whole, half][kept], by rank from 1 and from 1.5.
+    double *twiddles;         // [2 * padded][cosine, sine]
+    const double *diverging;  // [length], split; NULL if no draw diverged.
+    const double *acceptance; // [length], split; NULL if the sampler has none.
 
     int level_count;
     double positions[MAX_LEVELS]; // Of the quantiles among the sorted draws, counted from 1.

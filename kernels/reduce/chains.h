@@ -129,4 +129,27 @@ DEVICE void screen_motion(const SplitShape *shape, const double *series, double 
             usual > 0 ? (steps[chain] + steps[shape->chains + chain]) / (2 * usual) : 0;
 }
 
+// The mean acceptance of the transitions that start from a score beyond -cut or beyond cut,
+// whichever is less. NaN if both are too few to tell.
+DEVICE double tail_acceptance(const SplitShape *shape, const double *scores,
+                              const double *acceptance, double cut) {
+    enum { LEAST_TRANSITIONS = 30 };
+    const double *next = acceptance + shape->sequences;
+    double low = 0, high = 0, low_sum = 0, high_sum = 0;
+    VECTORISE(reduction(+ : low, high, low_sum, high_sum))
+    FOR_BLOCK (i, shape->kept - shape->sequences) {
+        const double is_low = scores[i] < -cut ? 1 : 0, is_high = scores[i] > cut ? 1 : 0;
+        low += is_low;
+        high += is_high;
+        low_sum += is_low * next[i];
+        high_sum += is_high * next[i];
+    }
+    low = block_sum(low);
+    high = block_sum(high);
+    low_sum = block_sum(low_sum);
+    high_sum = block_sum(high_sum);
+    return fmin(low >= LEAST_TRANSITIONS ? low_sum / low : NAN,
+                high >= LEAST_TRANSITIONS ? high_sum / high : NAN);
+}
+
 #endif

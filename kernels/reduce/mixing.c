@@ -122,7 +122,7 @@ DEVICE double effective_size(Lags *lags, double within, double variance) {
     return shape->kept / fmax(time, 1 / log10((double)shape->kept));
 }
 
-// Compares the chains' scores, before they are centred.
+// What the verdict needs of a judged column's scores, before they are centred.
 DEVICE void compare_scores(const Batch *batch, const Series *series, Mixing *mixing) {
     const SplitShape *shape = &batch->shape;
     const int64_t second_half = shape->sequences - shape->chains;
@@ -132,15 +132,21 @@ DEVICE void compare_scores(const Batch *batch, const Series *series, Mixing *mix
         chain_means[chain] = 0.5 * (series->means[chain] + series->means[second_half + chain]);
     block_sync();
     compare_superchains(shape, chain_means, series->spare[1], mixing);
-    if (batch->diverging)
-        mixing->divergent_sum =
-            block_sum(partial_dot(series->values, batch->diverging, shape->kept));
     if (series->kind != SERIES_BULK)
         return;
+    const double *scores = series->values;
+    if (batch->diverging)
+        mixing->divergent_sum = block_sum(partial_dot(scores, batch->diverging, shape->kept));
+    if (batch->acceptance) {
+        mixing->tail_acceptance[TAIL_WIDE] =
+            tail_acceptance(shape, scores, batch->acceptance, 1.645);
+        mixing->tail_acceptance[TAIL_FAR] =
+            tail_acceptance(shape, scores, batch->acceptance, 2.326);
+    }
     ChainScreen *screens = batch->screens + series->column * shape->chains;
     screen_positions(shape->chains, chain_means, mixing->chain_variance, screens);
     if (shape->rows > 1 && !series->marginal->has_atom)
-        screen_motion(shape, series->values, series->spare[1], screens);
+        screen_motion(shape, scores, series->spare[1], screens);
 }
 
 // Compares whole chains of draws, middle ones included, given the squares within the sequences.
@@ -169,7 +175,7 @@ DEVICE void measure(const Batch *batch, Series *series, Mixing *mixing) {
     if (!is_score)
         derive(series, shape->kept);
     sequence_means(shape, series->values, shape->rows, false, series->means);
-    if (is_score)
+    if (is_score && batch->is_judged[batch->first + series->column])
         compare_scores(batch, series, mixing);
 
     const double mean = mean_of(series->means, shape->sequences);
@@ -200,7 +206,7 @@ KERNEL(reduce_mixing, Batch) {
             args->screens[column * args->shape.chains + chain] = ordinary;
     }
     Series series = series_of(args, kind, column);
-    Mixing mixing = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+    Mixing mixing = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, {NAN, NAN}};
     if (is_defined(&series))
         measure(args, &series, &mixing);
     if (thread_rank() == 0)
@@ -210,8 +216,6 @@ KERNEL(reduce_mixing, Batch) {
 // A block takes a chunk of the chains, and keeps each one's worst showing in a judged column.
 KERNEL(reduce_screen, Batch) {
     for (int64_t column = 0; column < args->columns; column++) {
-        if (!args->is_judged[args->first + column])
-            continue;
         FOR_CHUNK (chain, block, REDUCE_CHUNK, args->shape.chains) {
             const ChainScreen *screen = &args->screens[column * args->shape.chains + chain];
             ChainScreen *worst = &args->worst[chain];
