@@ -105,16 +105,18 @@ DEVICE void compare_ends(const SplitShape *shape, const double *series, double *
 }
 
 // Fills in how far each chain's mean score lies from the others'. Long chains can differ by many
-// standard errors and still cover the same ground, so a distance counts only beyond one unit.
+// standard errors and still cover the same ground, so a distance counts only beyond one unit. Among
+// hundreds of chains a few make long excursions into a tail, so there it counts half until the
+// chain is as far out as a separate mode would put it.
 DEVICE void screen_positions(int64_t chains, const double *means, double variance,
                              ChainScreen *screens) {
     const double centre = mean_of(means, chains), inflation = chains / (chains - 1.0);
     FOR_BLOCK (chain, chains) {
-        const double gap = (means[chain] - centre) * inflation;
-        screens[chain].distance = 0;
-        if (chains > 2 && fabs(gap) > 1) {
+        const double gap = fabs(means[chain] - centre) * inflation;
+        if (chains > 2 && gap > 1) {
             const double others = ((chains - 1) * variance - gap * gap / inflation) / (chains - 2);
-            screens[chain].distance = fabs(gap) / sqrt(fmax(others, 1e-12) * inflation);
+            const double weight = chains >= 100 && gap < 2.5 ? 0.5 : 1;
+            screens[chain].distance = weight * gap / sqrt(fmax(others, 1e-12) * inflation);
         }
     }
 }
