@@ -159,6 +159,9 @@ kc_status reduce_columns(const kc_fit *fit, const kc_summary *summary, const kc_
     if (fit_statistic(fit, "acceptance_rate"))
         batch.acceptance = split_statistic(fit, "acceptance_rate", batch, scratch);
     TRY(device_finish(device, error));
+    // The transition from a draw is stored with the next. If thinned away, the one to it serves.
+    if (batch.acceptance && fit->run.thin <= 1)
+        batch.acceptance += batch.shape.sequences;
     TRY(run_batches(device, batch, count, progress, error));
 
     TRY(device_download(device, reduction->marginals, batch.marginals, count * sizeof(Marginal),

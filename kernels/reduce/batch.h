@@ -94,7 +94,7 @@ typedef struct {
     double *normal_scores;    // [whole, half][kept], by rank from 1 and from 1.5.
     double *twiddles;         // [2 * padded][cosine, sine]
     const double *diverging;  // [length], split; NULL if no draw diverged.
-    const double *acceptance; // [length], split; NULL if the sampler has none.
+    const double *acceptance; // [rows - 1][sequence], of the transition from each draw; or NULL.
 
     int level_count;
     double positions[MAX_LEVELS]; // Of the quantiles among the sorted draws, counted from 1.

@@ -136,15 +136,14 @@ DEVICE void screen_motion(const SplitShape *shape, const double *series, double 
 DEVICE double tail_acceptance(const SplitShape *shape, const double *scores,
                               const double *acceptance, double cut) {
     enum { LEAST_TRANSITIONS = 30 };
-    const double *next = acceptance + shape->sequences;
     double low = 0, high = 0, low_sum = 0, high_sum = 0;
     VECTORISE(reduction(+ : low, high, low_sum, high_sum))
     FOR_BLOCK (i, shape->kept - shape->sequences) {
         const double is_low = scores[i] < -cut ? 1 : 0, is_high = scores[i] > cut ? 1 : 0;
         low += is_low;
         high += is_high;
-        low_sum += is_low * next[i];
-        high_sum += is_high * next[i];
+        low_sum += is_low * acceptance[i];
+        high_sum += is_high * acceptance[i];
     }
     low = block_sum(low);
     high = block_sum(high);

@@ -140,6 +140,7 @@ TEST(Summary, DoesNotDependOnTheScale) {
 Draws assorted_draws(int chains, int length) {
     Draws draws(chains, length, 2);
     draws.add("diverging", recorded_draws(chains, length, 0, "rare"), KC_STATISTIC);
+    draws.add("acceptance_rate", recorded_draws(chains, length, 1, "rare"), KC_STATISTIC);
     int memory = 0;
     for (const char *form : {"plain", "ties", "nan", "apart", "infinite", "counts", "log_lik"})
         draws.add(form,

@@ -1,6 +1,7 @@
 // The verdict on simulated chains: it passes converged runs and names what is wrong with others.
 #include <cmath>
 #include <functional>
+#include <iostream>
 #include <random>
 
 #include "tests/summary/draws.h"
@@ -188,6 +189,47 @@ TEST(Verdict, TellsChainsThatNeverMovedFromAProgramWithoutParameters) {
     expect_fault(summarise(Draws(4, 10).add("x", zeros)), "never moved", "");
     EXPECT_TRUE(summarise(Draws(4, 10).add("lp", zeros, KC_STATISTIC))->converged);
     EXPECT_TRUE(summarise(Draws(40, 1).add("y", zeros, KC_GENERATED))->converged);
+}
+
+// Independent draws with NUTS's statistics: `acceptance` of the transition from each draw, and
+// whether each diverged.
+Summary with_statistics(const std::function<double(double x)> &acceptance,
+                        const std::function<bool(double x, size_t i)> &diverges) {
+    std::mt19937_64 random(1);
+    std::normal_distribution<double> normal;
+    std::vector<double> x(8000), rates(x.size()), diverging(x.size());
+    for (size_t i = 0; i < x.size(); i++) {
+        x[i] = normal(random);
+        rates[i] = acceptance(i > 0 ? x[i - 1] : 0);
+        diverging[i] = diverges(x[i], i);
+    }
+    Draws draws(8, 1000);
+    draws.run.adapt_delta = 0.8;
+    draws.add("acceptance_rate", rates, KC_STATISTIC).add("diverging", diverging, KC_STATISTIC);
+    return summarise(draws.add("x", x));
+}
+
+TEST(Verdict, ReportsEveryDivergenceAndFailsThoseThatBias) {
+    const auto even = [](double) { return 0.8; };
+    const auto in_tail = [](double x, size_t) { return x > 3; };
+    const Summary one = with_statistics(even, [](double, size_t i) { return i == 77; });
+    EXPECT_TRUE(one->converged);
+    EXPECT_THAT(warnings_of(one), HasSubstr("1 of 8000 draws"));
+    EXPECT_TRUE(with_statistics(even, in_tail)->converged);
+
+    expect_fault(with_statistics([](double x) { return x > 2.3 ? 0.2 : 0.8; }, in_tail),
+                 "Try --adapt-delta 0.95", "mostly where x is high");
+    expect_fault(with_statistics(even, [](double, size_t i) { return i % 50 == 0; }), "divergences",
+                 "160 of 8000");
+}
+
+TEST(Verdict, CatchesATailWhereTheSamplerStalls) {
+    const auto never = [](double, size_t) { return false; };
+    expect_fault(with_statistics([](double x) { return x < -1.5 ? 0.25 : 0.8; }, never), "stalls",
+                 "5% tail of x the sampler's acceptance falls to 0.25");
+    expect_fault(with_statistics([](double x) { return x > 2.2 ? 0.05 : 0.8; }, never), "stalls",
+                 "1% tail of x");
+    EXPECT_TRUE(with_statistics([](double x) { return x > 1.5 ? 0.4 : 0.8; }, never)->converged);
 }
 
 } // namespace
