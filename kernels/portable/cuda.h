@@ -39,9 +39,15 @@ DEVICE int thread_count(void) { return blockDim.x; }
 DEVICE void block_sync(void) { __syncthreads(); }
 DEVICE bool block_any(bool vote) { return __syncthreads_or(vote); }
 
+// Where threads leave their parts of a reduction: one array, however many kinds a kernel uses.
+DEVICE double *partial_results(void) {
+    __shared__ double results[TILE_LANES > 1 ? TILE_LANES * TILE_TEAM : WARP];
+    return results;
+}
+
 // Every thread combines the warps' results in the same order, so all get the same bits.
 template <typename Combine> DEVICE double block_reduce(double x, Combine combine) {
-    __shared__ double of_warp[WARP];
+    double *of_warp = partial_results();
     for (int distance = WARP / 2; distance > 0; distance /= 2)
         x = combine(x, __shfl_xor_sync(WHOLE_WARP, x, distance));
     __syncthreads(); // Readers of the previous call are done.
@@ -51,6 +57,7 @@ template <typename Combine> DEVICE double block_reduce(double x, Combine combine
         of_warp[thread_rank() / WARP] = x;
     __syncthreads();
     x = of_warp[0];
+#pragma unroll 1 // It is inlined in dozens of places.
     for (int warp = 1; warp < thread_count() / WARP; warp++)
         x = combine(x, of_warp[warp]);
     return x;
@@ -93,13 +100,13 @@ template <typename Combine> DEVICE real team_reduce(real x, Combine combine) {
 #if TEAM > 1 && LANES == 1
     x = block_reduce(x, combine);
 #elif TEAM > 1
-    __shared__ double of_member[TEAM][LANES];
+    double *of_member = partial_results() + first_lane(); // [member][lane]
     __syncthreads(); // Readers of the previous call are done.
-    of_member[team_rank()][first_lane()] = x;
+    of_member[team_rank() * LANES] = x;
     __syncthreads();
-    x = of_member[0][first_lane()];
+    x = of_member[0];
     for (int member = 1; member < TEAM; member++)
-        x = combine(x, of_member[member][first_lane()]);
+        x = combine(x, of_member[member * LANES]);
 #endif
     return x;
 }

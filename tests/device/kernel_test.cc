@@ -208,7 +208,7 @@ TEST(Kernel, MayDeclareAllTheSharedMemoryThatIsPromised) {
             FOR_BLOCK (i, BYTES / 8)
                 all[i] = 1;
             block_sync();
-            const real members = team_sum(splat(all[(int)block_max(block_sum(0))]));
+            const real members = team_max(team_sum(splat(all[(int)block_max(block_sum(0))])));
             if (thread_rank() == 0)
                 *args->out = lane_of(members, 0);
         })";

@@ -7,7 +7,7 @@ enum {
     MAX_BLOCK_THREADS = 1024,
     STATIC_SHARED_BYTES = 48 << 10,
     // What the sums over a team and a block declare, in kernels/portable/cuda.h.
-    COLLECTIVE_SHARED_BYTES = (MAX_BLOCK_THREADS + 2 * WARP) * sizeof(double),
+    COLLECTIVE_SHARED_BYTES = MAX_BLOCK_THREADS * sizeof(double),
 };
 
 static const char *advice(cudaError_t result) {
