@@ -10,13 +10,22 @@ struct Device {
     bool in_step;        // Of device_repeat.
     GMutex lock;         // Guards `programs`.
     GPtrArray *programs; // All that are loaded.
-    GHashTable *by_path; // Those of kernels/.
+    GHashTable *by_path; // Of Builtin.
 };
 
 struct Program {
     Device *device;
     void *module;
 };
+
+// A program of kernels/.
+typedef struct {
+    Device *device;
+    char *path;
+    GThread *loader; // Until it is joined, it alone touches what follows.
+    Program *program;
+    kc_error failure;
+} Builtin;
 
 // Calls the back end unless something has failed already.
 #define QUEUE(device, operation, ...)                                                              \
@@ -30,13 +39,25 @@ static void program_free(void *pointer) {
     g_free(program);
 }
 
+static void builtin_join(Builtin *builtin) {
+    if (builtin->loader)
+        g_thread_join(g_steal_pointer(&builtin->loader));
+}
+
+static void builtin_free(void *pointer) {
+    Builtin *builtin = pointer;
+    builtin_join(builtin);
+    g_free(builtin->path);
+    g_free(builtin);
+}
+
 Device *device_new(Backend *backend) {
     Device *device = g_new0(Device, 1);
     g_atomic_ref_count_init(&device->references);
     g_mutex_init(&device->lock);
     device->backend = backend;
     device->programs = g_ptr_array_new_with_free_func(program_free);
-    device->by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    device->by_path = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, builtin_free);
     return device;
 }
 
@@ -162,30 +183,49 @@ Kernel *program_kernel(Program *program, const char *name) {
     return kernel;
 }
 
-static kc_status load_builtin(Device *device, const char *path, Program **program,
-                              kc_error *error) {
-    Backend *backend = device->backend;
+static void *builtin_load(void *pointer) {
+    Builtin *builtin = pointer;
+    Backend *backend = builtin->device->backend;
     if (backend->load_prebuilt) {
         void *module = NULL;
-        TRY(backend->load_prebuilt(backend, &module, error));
-        *program = keep_program(device, module);
-        return KC_OK;
+        if (backend->load_prebuilt(backend, &module, &builtin->failure) == KC_OK)
+            builtin->program = keep_program(builtin->device, module);
+        return NULL;
     }
-    g_autofree char *source = g_strdup_printf("#include \"%s\"\n", path);
+    g_autofree char *source = g_strdup_printf("#include \"%s\"\n", builtin->path);
     const TileShape shape = {backend->traits.info.lanes, 1};
-    return device_compile(device, source, shape, program, error);
+    device_compile(builtin->device, source, shape, &builtin->program, &builtin->failure);
+    return NULL;
+}
+
+static Builtin *builtin_add(Device *device, const char *path) {
+    Builtin *builtin = g_new0(Builtin, 1);
+    builtin->device = device;
+    builtin->path = g_strdup(path);
+    g_hash_table_insert(device->by_path, builtin->path, builtin);
+    return builtin;
+}
+
+void device_prepare(Device *device, const char *path) {
+    if (device->backend->load_prebuilt || g_hash_table_contains(device->by_path, path))
+        return;
+    Builtin *builtin = builtin_add(device, path);
+    builtin->loader = g_thread_new("compiler", builtin_load, builtin);
 }
 
 Kernel *device_kernel(Device *device, const char *path, const char *name) {
     if (device->failure.status != KC_OK)
         return NULL;
-    Program *program = g_hash_table_lookup(device->by_path, path);
-    if (!program) {
-        if (load_builtin(device, path, &program, &device->failure) != KC_OK)
-            return NULL;
-        g_hash_table_insert(device->by_path, g_strdup(path), program);
+    Builtin *builtin = g_hash_table_lookup(device->by_path, path);
+    if (!builtin) {
+        builtin = builtin_add(device, path);
+        builtin_load(builtin);
     }
-    return program_kernel(program, name);
+    builtin_join(builtin);
+    if (builtin->program)
+        return program_kernel(builtin->program, name);
+    device->failure = builtin->failure;
+    return NULL;
 }
 
 void device_launch(Device *device, Kernel *kernel, Grid grid, const void *args) {

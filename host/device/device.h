@@ -69,6 +69,9 @@ Kernel *program_kernel(Program *program, const char *name);
 // A kernel of a program in kernels/, such as "kernels/reduce/ranks.c". Its tiles have a team of 1.
 Kernel *device_kernel(Device *device, const char *path, const char *name);
 
+// Starts compiling such a program in the background, on a device that compiles them.
+void device_prepare(Device *device, const char *path);
+
 // On a GPU, `threads` is a multiple of the device's lanes, and at most 256 or the threads of the
 // program's tile, whichever is more. A CPU has one thread a block, whatever is asked.
 typedef struct {

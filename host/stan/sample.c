@@ -4,6 +4,7 @@
 #include "host/stan/compile.h"
 #include "host/stan/generate.h"
 #include "host/stan/printing.h"
+#include "host/summary/reduce.h"
 
 static kc_status draw(const CompiledDensity *compiled, Generation *generation,
                       const kc_sample_options *options, kc_fit *fit, kc_error *error) {
@@ -33,6 +34,7 @@ kc_status kc_sample(const kc_model *model, kc_data *data, const kc_sample_option
     g_autoptr(Device) device = NULL;
     TRY(device_open(options->chains.device, nuts_cpu_seconds(&compiled.density, options), &device,
                     error));
+    reduce_prepare(device);
     TRY(compile_for_device(&compiled, device, error));
     kc_run run = {0};
     TRY(nuts_plan(&compiled.density, device_traits(device), options, &run, error));

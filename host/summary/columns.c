@@ -1,8 +1,11 @@
 // Reduces a fit's columns in batches, under a bounded scratch. No result depends on the batches.
 #include "host/summary/reduce.h"
 
-#define RANKS "kernels/reduce/ranks.c"
-#define MIXING "kernels/reduce/mixing.c"
+void reduce_prepare(Device *device) {
+    device_prepare(device, RANKS);
+    device_prepare(device, MIXING);
+    device_prepare(device, TOTALS);
+}
 
 G_STATIC_ASSERT(MAX_LEVELS - LEVEL_USER == KC_MAX_QUANTILES);
 

@@ -6,6 +6,10 @@
 #include "kernels/reduce/batch.h"
 #include "kilochain/summary.h"
 
+#define RANKS "kernels/reduce/ranks.c"
+#define MIXING "kernels/reduce/mixing.c"
+#define TOTALS "kernels/reduce/totals.c"
+
 typedef struct {
     int64_t count;
     int64_t *column_of; // [count], in the fit.
@@ -17,6 +21,9 @@ typedef struct {
     Mixing (*mixing)[SERIES_COUNT]; // [count]
     ChainScreen *screens;           // [chain], its worst over the judged columns.
 } Reduction;
+
+// Lets the device compile the reducer while it does other work.
+void reduce_prepare(Device *device);
 
 // Fills in the results, in the arena, at the quantiles that the summary lists. The summary's
 // divergences must be counted already.

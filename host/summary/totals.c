@@ -6,8 +6,6 @@
 
 #include "host/summary/reduce.h"
 
-#define TOTALS "kernels/reduce/totals.c"
-
 static const double *statistic_values(const kc_fit *fit, const char *name) {
     const Variable *statistic = fit_statistic(fit, name);
     return statistic ? fit_values(fit, statistic) : NULL;

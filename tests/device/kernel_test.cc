@@ -242,6 +242,17 @@ TEST(Kernel, ReportsTheCompilersMessageAndAMissingName) {
     EXPECT_FAILS(device_finish(device, &error), KC_FAILED, "kernel named absent");
 }
 
+TEST(Kernel, MayBePreparedWhetherOrNotItIsUsed) {
+    TestDevice device;
+    for (const char *path : {"kernels/fit/rows.c", "kernels/fit/rows.c", "kernels/reduce/totals.c"})
+        device_prepare(device, path);
+    EXPECT_NE(device_kernel(device, "kernels/fit/rows.c", "rows_to_columns"), nullptr);
+    device_prepare(device, "kernels/absent.c");
+    EXPECT_OK(device_finish(device, &error));
+    EXPECT_EQ(device_kernel(device, "kernels/absent.c", "absent"), nullptr);
+    EXPECT_FAILS(device_finish(device, &error), KC_FAILED, "absent");
+}
+
 TEST(Repeat, RunsEachStepInOrder) {
     TestDevice device;
     Kernel *kernel = compiled(device, "add_one");
