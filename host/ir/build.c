@@ -202,7 +202,7 @@ Node *ir_load_version(Builder *b, Var *var, Node *index, int version, Block *flo
     return intern_above(b, load, floor);
 }
 
-static void add_write(Builder *b, Op op, Var *var, Node *index, Node *value) {
+void ir_write(Builder *b, Op op, Var *var, Node *index, Node *value) {
     Node node = access_node(b, op, var, index);
     node.args[1] = ir_convert(b, value, var->type);
     if (op == OP_STORE || !is_number(value, 0))
@@ -210,11 +210,11 @@ static void add_write(Builder *b, Op op, Var *var, Node *index, Node *value) {
 }
 
 void ir_store(Builder *b, Var *var, Node *index, Node *value) {
-    add_write(b, OP_STORE, var, index, value);
+    ir_write(b, OP_STORE, var, index, value);
 }
 
 void ir_add_to(Builder *b, Var *var, Node *index, Node *value) {
-    add_write(b, OP_ADD_TO, var, index, value);
+    ir_write(b, OP_ADD_TO, var, index, value);
 }
 
 void ir_fill(Builder *b, Var *array, Node *size, Node *value) {

@@ -54,6 +54,7 @@ void ir_reserve(Builder *b, Var *array, Node *size);
 Node *ir_load(Builder *b, Var *var, Node *index);
 void ir_store(Builder *b, Var *var, Node *index, Node *value);
 void ir_add_to(Builder *b, Var *var, Node *index, Node *value);
+void ir_write(Builder *b, Op op, Var *var, Node *index, Node *value); // Either of those.
 void ir_fill(Builder *b, Var *array, Node *size, Node *value);
 
 // A load that equals any other of the same `version`, and may be hoisted as far as `floor`.

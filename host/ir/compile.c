@@ -23,7 +23,6 @@ static kc_status optimise(Routine *routine, int loop_limit, const kc_progress *p
     if (routine->target)
         ir_sink_sums(routine);
     ir_fuse_loops(routine);
-    ir_unroll(routine);
     return KC_OK;
 }
 
@@ -31,13 +30,22 @@ kc_status ir_compile_density(Routine *routine, const kc_progress *progress, Dens
                              kc_error *error) {
     TRY(optimise(routine, GRADIENT_LOOP_LIMIT, progress, error));
     ir_simplify(routine, HOIST_CERTAIN, true);
+    TRY(ir_collapse_sums(routine, error));
+    ir_unroll(routine);
+    ir_simplify(routine, HOIST_CERTAIN, true);
     ir_sink_sums(routine);
     ir_simplify(routine, HOIST_CERTAIN, true);
     TRY(ir_differentiate(routine, error));
     ir_simplify(routine, HOIST_SPECULATIVE, true);
     *density =
         (Density){.dimension = (int)routine->input->size, .operations = work_of(routine, false)};
-    return ir_emit(routine, false, &density->solo, error);
+    // A team has parallel work enough and few registers, so it starts from the loops as they were.
+    Block *unjammed = routine->body;
+    ir_jam_loops(routine);
+    TRY(ir_emit(routine, false, &density->solo, error));
+    routine->body = unjammed;
+    ir_survey(routine);
+    return KC_OK;
 }
 
 kc_status ir_compile_team(Routine *routine, Density *density, kc_error *error) {
@@ -50,6 +58,7 @@ kc_status ir_compile_team(Routine *routine, Density *density, kc_error *error) {
 kc_status ir_compile_generator(Routine *routine, const kc_progress *progress, ModelCode *code,
                                kc_error *error) {
     TRY(optimise(routine, GENERATOR_LOOP_LIMIT, progress, error));
+    ir_unroll(routine);
     ir_simplify(routine, HOIST_SPECULATIVE, false);
     return ir_emit(routine, false, code, error);
 }

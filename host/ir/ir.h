@@ -168,6 +168,15 @@ static inline bool is_within(const Node *node, const Node *outer) {
     return node->block && node->order >= outer->order && node->order <= outer->end;
 }
 
+static inline bool is_declared_in(const Var *var, const Node *outer) {
+    return var->declaration && is_within(var->declaration, outer);
+}
+
+// A loop that always runs the same number of times.
+static inline bool is_plain_loop(const Node *node) {
+    return node->op == OP_LOOP && !node->var && is_constant(node->args[0]);
+}
+
 // The loop or branch around the node, or NULL.
 static inline Node *ir_owner(const Node *node) { return node->block->owner; }
 

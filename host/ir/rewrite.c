@@ -63,8 +63,8 @@ Node *rewrite_copy(Rewrite *rewrite, Node *old) {
         return NULL;
     case OP_RESERVE: ir_reserve(b, var, args[0]); return NULL;
     case OP_LOAD: return ir_load(b, var, args[0]);
-    case OP_STORE: ir_store(b, var, args[0], args[1]); return NULL;
-    case OP_ADD_TO: ir_add_to(b, var, args[0], args[1]); return NULL;
+    case OP_STORE:
+    case OP_ADD_TO: ir_write(b, old->op, var, args[0], args[1]); return NULL;
     case OP_LOOP: return copy_loop(rewrite, old, args[0]);
     case OP_IF: copy_if(rewrite, old, args[0]); return NULL;
     case OP_CHECK: ir_check(b, old->site, args[0], args[1], args[2]); return NULL;

@@ -6,39 +6,6 @@
 
 enum { MAX_FUSIONS = 400 }; // Each one surveys the routine again.
 
-// The multiple of the loop's counter in an index, given the builder's canonical form.
-static double stride_in(const Node *index, const Node *loop) {
-    if (index == loop)
-        return 1;
-    if (index->op == OP_MULTIPLY)
-        return index->args[0] == loop && is_constant(index->args[1]) ? index->args[1]->number : 0;
-    if (index->op != OP_ADD && index->op != OP_SUBTRACT)
-        return 0;
-    const double second = stride_in(index->args[1], loop);
-    return stride_in(index->args[0], loop) + (index->op == OP_ADD ? second : -second);
-}
-
-// Narrows *stride to the length of the slice that each iteration keeps to, or to 0 if none.
-static void narrow_stride(const GPtrArray *accesses, const Node *loop, double *stride) {
-    FOR_ACCESSES (access, accesses, loop) {
-        const bool has_index = access->op != OP_DECLARE && access->op != OP_LOOP;
-        const Node *index = access->args[0];
-        const double own = has_index ? stride_in(index, loop) : 0;
-        const bool fits = own > 0 && index->low >= 0 && index->high < own * (loop->high + 1);
-        *stride = fits && (*stride < 0 || *stride == own) ? own : 0;
-    }
-}
-
-// The length of the variable's slices in both loops, or 0 if they do not keep to the same ones.
-static double common_stride(const Var *var, const Node *first, const Node *second) {
-    double stride = -1;
-    narrow_stride(var->reads, first, &stride);
-    narrow_stride(var->writes, first, &stride);
-    narrow_stride(var->reads, second, &stride);
-    narrow_stride(var->writes, second, &stride);
-    return MAX(stride, 0);
-}
-
 // Whether the order of two statements matters to the variable, which the first one touches.
 static bool conflicts(const Var *var, const Node *first, const Node *second) {
     const bool second_writes = ir_any_within(var->writes, second);
@@ -47,21 +14,16 @@ static bool conflicts(const Var *var, const Node *first, const Node *second) {
     return !ir_only_adds_to(var, first) || !ir_only_adds_to(var, second);
 }
 
-static bool is_plain_loop(const Node *node) {
-    return node->op == OP_LOOP && !node->var && is_constant(node->args[0]);
-}
-
 // Whether `first` can move down into `last`, past the statements between them that stay.
 static bool can_join(const Routine *routine, const Node *first, const Node *last,
                      GPtrArray *group) {
     FOR_NESTED (node, routine, first) {
         const Var *var = node->var;
-        if (!var || var->writes->len == 0 ||
-            (var->declaration && is_within(var->declaration, first)))
+        if (!var || var->writes->len == 0 || is_declared_in(var, first))
             continue;
         for (const Node *later = first->next; later != last->next; later = later->next)
             if (conflicts(var, first, later) &&
-                !(g_ptr_array_find(group, later, NULL) && common_stride(var, first, later) > 0))
+                !(g_ptr_array_find(group, later, NULL) && ir_slice_length(var, first, later) > 0))
                 return false;
     }
     return true;
@@ -75,7 +37,7 @@ static GPtrArray *fusible_group(const Routine *routine, const Var *array, Arena 
             continue;
         const Node *first = group->len > 0 ? group->pdata[0] : node;
         if (!is_plain_loop(node) || node->args[0] != first->args[0] ||
-            common_stride(array, first, node) == 0)
+            ir_slice_length(array, first, node) == 0)
             return NULL;
         g_ptr_array_add(group, node);
     }
@@ -122,7 +84,7 @@ static Node *shrink(Rewrite *rewrite, Node *old) {
         ir_subtract(b, old->args[0]->copy, ir_multiply(b, loop->copy, ir_int(b, old->var->size)));
     if (old->op == OP_LOAD)
         return ir_load(b, old->var->copy, index);
-    (old->op == OP_STORE ? ir_store : ir_add_to)(b, old->var->copy, index, old->args[1]->copy);
+    ir_write(b, old->op, old->var->copy, index, old->args[1]->copy);
     return NULL;
 }
 
@@ -139,7 +101,7 @@ static bool fuse_round(Routine *routine, int *fusions) {
         if (!group)
             continue;
         Node *loop = group->pdata[group->len - 1];
-        var->size = (int64_t)common_stride(var, loop, loop);
+        var->size = (int64_t)ir_slice_length(var, loop, loop);
         join(routine, group);
         ir_unlink(var->declaration);
         ir_link(var->declaration, loop->body, loop->body->first);

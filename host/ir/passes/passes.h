@@ -33,6 +33,12 @@ void ir_sink_sums(Routine *routine);
 // Merges the loops that make and use an array, where that leaves no need for the array.
 void ir_fuse_loops(Routine *routine);
 
+// Replaces sums over rows of data with shorter sums over their sufficient statistics.
+kc_status ir_collapse_sums(Routine *routine, kc_error *error);
+
+// Takes several iterations of a loop through its inner loops together.
+void ir_jam_loops(Routine *routine);
+
 // Writes out short loops, and splits small arrays with constant indices into cells.
 void ir_unroll(Routine *routine);
 
@@ -42,6 +48,12 @@ kc_status ir_differentiate(Routine *routine, kc_error *error);
 // Shares independent loops out over a team.
 kc_status ir_form_team(Routine *routine, kc_error *error);
 void ir_place_barriers(Routine *routine);
+
+// The multiple of the loop's counter in an index.
+double ir_stride(const Node *index, const Node *loop);
+
+// If iteration i of both loops keeps to slice i of the variable, the length of a slice; else 0.
+double ir_slice_length(const Var *var, const Node *first, const Node *second);
 
 // How often the node runs in one call, roughly, and how much work it is in all.
 double ir_executions(const Node *node);

@@ -92,7 +92,7 @@ static void list_written(Team *team, const Routine *routine, const Node *stateme
     FOR_NESTED (node, routine, statement) {
         Var *var = node->var;
         if (!is_write(node) || ir_last_until(var->writes, statement->end) != node ||
-            (var->declaration && is_within(var->declaration, statement)))
+            is_declared_in(var, statement))
             continue;
         Written *written = ARENA_NEW(team->arena, Written, 1);
         *written = (Written){

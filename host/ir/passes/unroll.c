@@ -14,7 +14,7 @@ enum {
 
 static bool should_unroll(const Node *loop) {
     const Node *count = loop->args[0];
-    if (!is_constant(count) || loop->var || count->number > MAX_UNROLLED_COUNT)
+    if (!is_plain_loop(loop) || count->number > MAX_UNROLLED_COUNT)
         return false;
     const double nodes = count->number * (loop->end - loop->order);
     return count->number == 1 ||
@@ -90,7 +90,7 @@ static Node *split_array(Rewrite *rewrite, Node *old) {
     Var *cell = (*cells)[(int)old->args[0]->number];
     if (old->op == OP_LOAD)
         return ir_load(b, cell, NULL);
-    (old->op == OP_STORE ? ir_store : ir_add_to)(b, cell, NULL, old->args[1]->copy);
+    ir_write(b, old->op, cell, NULL, old->args[1]->copy);
     return NULL;
 }
 

@@ -21,7 +21,6 @@ static bool try_in_place(Lowering *l, const Value *place, const Value *value, bo
     open_loops(l, place->dims, place->rank, index);
     Node *element = element_of(l, value, index);
     if (place->rank > 0) {
-        // The place itself may read the variable, as in a[a], which `may_repeat` also covers.
         Node *at = place->may_repeat ? NULL : place->element(l, place, index);
         if (reads_elsewhere(b->block, place->var, at)) {
             b->block = home;
@@ -36,11 +35,8 @@ static bool try_in_place(Lowering *l, const Value *place, const Value *value, bo
 static void write_elements(Lowering *l, const Value *place, const Value *value, bool adds) {
     if (value->rank == 0)
         value = settled(l, value);
-    if (try_in_place(l, place, value, adds))
-        return;
-    const Value *temporary = new_storage(l, value->type, value->dims);
-    copy_elements(l, temporary, value);
-    try_in_place(l, place, temporary, adds);
+    if (!try_in_place(l, place, value, adds))
+        try_in_place(l, place, stored_copy(l, value), adds);
 }
 
 void assign(Lowering *l, Location at, const Value *place, const Value *value) {

@@ -112,6 +112,8 @@ const Value *lower_indexing(Lowering *l, const Value *base, const Expr *expr) {
                                   has_name ? " of " : "", has_name ? named->name : "");
         sizes[d] = lower_selector(l, index, base->dims[d], selector);
         has_list |= selector->list != NULL;
+        if (selector->list && base->var && selector->list->var == base->var) // As in a[a] = b.
+            selector->list = stored_copy(l, selector->list);
     }
     selection->base = has_list ? settled(l, base) : base; // A list often repeats its indices.
     return view_of(l, selection, sizes);

@@ -136,6 +136,8 @@ Node *element_count(Lowering *l, Node *const *dims, int rank);
 // The same elements under a type of the same rank.
 const Value *retyped(Lowering *l, const Value *value, Type type);
 
+const Value *stored_copy(Lowering *l, const Value *value);
+
 // Reads a scalar now; stores a container unless it is cheap to read again.
 const Value *settled(Lowering *l, const Value *value);
 

@@ -101,15 +101,17 @@ void copy_elements(Lowering *l, const Value *to, const Value *from) {
     close_loops(l, from->rank);
 }
 
-const Value *settled(Lowering *l, const Value *value) {
-    if (value->rank == 0)
-        return scalar_value(l, scalar_of(l, value), value->is_data);
-    if (value->is_cheap)
-        return value;
+const Value *stored_copy(Lowering *l, const Value *value) {
     Value *stored = new_storage(l, value->type, value->dims);
     stored->is_data = value->is_data;
     copy_elements(l, stored, value);
     return stored;
+}
+
+const Value *settled(Lowering *l, const Value *value) {
+    if (value->rank == 0)
+        return scalar_value(l, scalar_of(l, value), value->is_data);
+    return value->is_cheap ? value : stored_copy(l, value);
 }
 
 void require_same_shape(Lowering *l, Location at, const char *what, const Value *a,

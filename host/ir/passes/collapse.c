@@ -1,0 +1,182 @@
+// Collapses a sum over rows of data to a sum over their sufficient statistics.
+//
+// This evaluates repeated rows once, pools the counts of rows that share a predictor, and reduces a
+// Gaussian regression to as many rows as it has columns. The loop's code stays as it is, but for
+// being made homogeneous: a term that lacks a feature is multiplied by the row's leading entry,
+// which was 1 in every original row.
+#include "host/ir/interpret.h"
+#include "host/ir/passes/degrees.h"
+#include "host/ir/passes/passes.h"
+#include "host/ir/passes/summaries.h"
+#include "host/ir/rewrite.h"
+
+enum { LEAST_ROWS = 24, MOST_ENTRIES = 1 << 25 };
+
+static const double WORTHWHILE_SHARE = 0.7; // Of the rows, that a summary may still have.
+static const double MOST_ROTATION_WORK = 4e9;
+
+typedef struct {
+    Interpreter interpreter;
+    Rewrite rewrite;
+    Degrees degrees;
+    int64_t *column_of; // [order] Where a feature's values start in a row.
+
+    // Of the loop at hand.
+    const Node *loop;
+    Rows rows;
+    Var *table;
+    Node *row_start, *leading;
+} Collapse;
+
+static double inner_count(const Node *node, const Node *loop) {
+    double count = 1;
+    for (const Node *inner = ir_loop_around(node); inner != loop; inner = ir_loop_around(inner))
+        count *= inner->high + 1;
+    return count;
+}
+
+static void observe(Interpreter *interpreter, Node *node) {
+    Collapse *c = (Collapse *)interpreter;
+    if (node == c->loop || !is_within(node, c->loop))
+        return;
+    const int64_t row = (int64_t)c->loop->value;
+    if (c->degrees.is_key[node->order])
+        row_key_add(&c->rows.keys[row], node->value);
+    if (!c->degrees.is_feature[node->order])
+        return;
+    double column = 0, stride = 1;
+    for (const Node *inner = ir_loop_around(node); inner != c->loop;
+         inner = ir_loop_around(inner)) {
+        column += stride * inner->value;
+        stride *= inner->high + 1;
+    }
+    c->rows.values[row * c->rows.width + c->column_of[node->order] + (int64_t)column] = node->value;
+}
+
+// Traces the loop's rows and summarises them. The count is 0 where that would not pay.
+static kc_status summarise(Collapse *c, Routine *routine, Rows *summary, kc_error *error) {
+    g_autoptr(Arena) arena = arena_new();
+    bool *is_root = ARENA_NEW(arena, bool, routine->nodes->len);
+    const double count = c->loop->args[0]->number, most = WORTHWHILE_SHARE * count;
+    double width = 1;
+    FOR_NESTED (node, routine, c->loop) {
+        is_root[node->order] = c->degrees.is_key[node->order] || c->degrees.is_feature[node->order];
+        c->column_of[node->order] = (int64_t)MIN(width, MOST_ENTRIES);
+        width += c->degrees.is_feature[node->order] ? inner_count(node, c->loop) : 0;
+    }
+    if (count * width > MOST_ENTRIES ||
+        (c->degrees.highest == 2 && count * width * width > MOST_ROTATION_WORK))
+        return KC_OK;
+    c->rows =
+        (Rows){(int64_t)count, (int64_t)width, ARENA_NEW(arena, double, (size_t)(count * width)),
+               ARENA_NEW(arena, RowKey, (size_t)count), NULL};
+    for (int64_t row = 0; row < c->rows.count; row++)
+        c->rows.values[row * c->rows.width] = 1;
+    ir_trace_only(routine, is_root);
+    TRY(ir_interpret(&c->interpreter, routine->body, error));
+    *summary = summarise_rows(routine->arena, &c->rows, c->degrees.highest, (int64_t)most);
+    return KC_OK;
+}
+
+static Node *inner_position(Builder *b, const Node *node, const Node *loop) {
+    const Node *inner = ir_loop_around(node);
+    if (inner == loop)
+        return ir_int(b, 0);
+    return ir_add(b, ir_multiply(b, inner_position(b, inner, loop), inner->args[0]), inner->copy);
+}
+
+// The value as a varying node sees it: from the summary if it is a feature, and of this degree.
+static Node *homogeneous(Collapse *c, const Node *value, int degree) {
+    Builder *b = &c->rewrite.build;
+    Node *result = value->copy;
+    if (is_within(value, c->loop) && c->degrees.is_feature[value->order]) {
+        Node *column =
+            ir_add(b, inner_position(b, value, c->loop), ir_int(b, c->column_of[value->order]));
+        result = ir_load(b, c->table, ir_add(b, c->row_start, column));
+    }
+    for (int d = degree_of(&c->degrees, value, c->loop); d < degree && !is_number(value, 0); d++)
+        result = ir_multiply(b, result, c->leading);
+    return result;
+}
+
+static Node *visit_varying(Collapse *c, Node *old) {
+    Builder *b = &c->rewrite.build;
+    const Var *var = old->var;
+    if (is_write(old) || (old->op == OP_DECLARE && var->is_cell)) {
+        const bool is_inner = is_declared_in(var, c->loop);
+        Node *value = homogeneous(c, old->args[is_write(old)],
+                                  is_inner ? c->degrees.of_var[var->number] : c->degrees.highest);
+        if (is_write(old))
+            ir_write(b, old->op, var->copy, old->args[0]->copy, value);
+        else
+            old->var->copy = ir_cell(b, var->type, value);
+        return NULL;
+    }
+    const int degree = c->degrees.of_node[old->order];
+    if (degree == 0 || old->op == OP_LOAD)
+        return rewrite_copy(&c->rewrite, old);
+    Node *args[MAX_ARGS] = {0};
+    FOR_ARGS (i, old)
+        args[i] =
+            homogeneous(c, old->args[i],
+                        old->op == OP_MULTIPLY || old->args[i]->type != TYPE_REAL ? 0 : degree);
+    return rebuild_op(b, old, args);
+}
+
+static Node *visit(Rewrite *rewrite, Node *old) {
+    Collapse *c = (Collapse *)((char *)rewrite - offsetof(Collapse, rewrite));
+    Builder *b = &rewrite->build;
+    if (old != c->loop)
+        return is_within(old, c->loop) && old->is_varying ? visit_varying(c, old)
+                                                          : rewrite_copy(rewrite, old);
+    const Rows *rows = &c->rows;
+    Node *row = ir_open_loop(b, ir_int(b, rows->count));
+    c->table = ir_data_new(b->routine, TYPE_REAL, rows->values, rows->count * rows->width);
+    c->row_start = ir_multiply(b, row, ir_int(b, rows->width));
+    c->leading = ir_load(b, c->table, c->row_start);
+    old->copy = ir_load(b, ir_data_new(b->routine, TYPE_INT, rows->exemplars, rows->count), row);
+    rewrite_block(rewrite, old->body);
+    ir_close(b);
+    return NULL;
+}
+
+static kc_status collapse_statement(Routine *routine, const Node *loop, bool *is_done,
+                                    kc_error *error) {
+    g_autoptr(Arena) arena = arena_new();
+    Collapse c = {
+        .interpreter = {.arena = routine->arena, .after = observe},
+        .rewrite = {.visit = visit},
+        .degrees = degrees_new(arena, routine),
+        .column_of = ARENA_NEW(arena, int64_t, routine->nodes->len),
+        .loop = loop,
+    };
+    Rows summary = {0};
+    if (find_degrees(&c.degrees, routine, loop))
+        TRY(summarise(&c, routine, &summary, error));
+    *is_done = summary.count > 0;
+    c.rows = summary;
+    if (*is_done)
+        ir_rewrite(routine, &c.rewrite);
+    return KC_OK;
+}
+
+// The loop at the top that has this many others after it, or NULL.
+static const Node *loop_from_end(const Routine *routine, int later) {
+    const Node *node = routine->body->last;
+    while (node && (node->op != OP_LOOP || later-- > 0))
+        node = node->previous;
+    return node;
+}
+
+kc_status ir_collapse_sums(Routine *routine, kc_error *error) {
+    ir_find_varying(routine);
+    const Node *loop = NULL;
+    for (int later = 0; (loop = loop_from_end(routine, later)); later++) {
+        bool is_done = false;
+        if (is_plain_loop(loop) && loop->args[0]->number >= LEAST_ROWS)
+            TRY(collapse_statement(routine, loop, &is_done, error));
+        if (is_done)
+            ir_find_varying(routine);
+    }
+    return KC_OK;
+}
