@@ -82,13 +82,13 @@ def main() -> int:
     arguments = parser.parse_args()
     counts = {"match": 0, "refused": 0, "WRONG": 0}
     for case in cases_in(arguments.folder.resolve()):
-        if arguments.only and not any(part in case.name for part in arguments.only):
+        if not case.is_among(arguments.only):
             continue
         try:
             detail = compare(case, arguments.device)
             outcome = "WRONG" if detail else "match"
         except Refused as refusal:
-            outcome, detail = "refused", str(refusal).splitlines()[0].split(".stan:")[-1]
+            outcome, detail = "refused", refusal.reason()
         counts[outcome] += 1
         print(f"{outcome:8}{case.name}  {detail}", flush=True)
     print(", ".join(f"{count} {outcome}" for outcome, count in counts.items()))

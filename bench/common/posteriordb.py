@@ -5,9 +5,6 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-
 from bench.common.cmdstan import CACHE
 
 
@@ -30,12 +27,9 @@ class Case:
                 archive.extract(self.data.stem, folder)
         return folder / self.data.stem
 
-    def reference_draws(self) -> dict[str, NDArray[np.float64]]:
-        """For each variable, draws[chain][draw]."""
-        assert self.reference
-        with zipfile.ZipFile(self.reference) as archive:
-            chains = json.loads(archive.read(self.reference.stem))
-        return {name: np.array([chain[name] for chain in chains]) for name in chains[0]}
+    def is_among(self, parts: list[str]) -> bool:
+        """Whether its name has one of these in it, if any are given."""
+        return not parts or any(part in self.name for part in parts)
 
 
 def posteriors(checkout: Path) -> list[Case]:

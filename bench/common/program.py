@@ -13,6 +13,10 @@ PROGRAM = os.environ.get("KILOCHAIN", str(ROOT / "build/kilochain"))
 class Refused(Exception):
     """The program turned its input down, with this message."""
 
+    def reason(self) -> str:
+        """Its first line, without the program's path."""
+        return str(self).splitlines()[0].split(".stan:")[-1]
+
 
 def kilochain(*arguments: str, stdin: str = "") -> dict[str, Any]:
     """The command's JSON object."""

@@ -1,5 +1,6 @@
 // Patterns hold placeholders: $r a real, $v a vector[N], $i an index from 1 to N, $c a condition,
 // $x a real variable, $u a vector variable, $s a statement, and # a name new to the statement.
+// In a sum over rows, @ is a term of row #.
 // Every assignment is bounded, so that finite differences stay accurate.
 #include "tests/compiler/random_program.h"
 
@@ -80,6 +81,29 @@ const std::vector<std::string> SIMPLE_STATEMENTS = {
     "{ real # = 1 + square(sin($r)); while (# > 0.3) # *= 0.5 + 0.1 * sin($r); $x = #; }",
     "{ int # = 1 + 2 * ($c); for (n# in 1:#) $x = sin($x + w[n#]); }",
     "{ int # = 0; while (# < length[$i]) { # += 1; $x += 0.1 * w[#]; } }"};
+// Sums over rows, which have sufficient statistics or short inner loops.
+const std::vector<std::string> ROW_TERMS = {
+    "y[#]",
+    "X[#, 2]",
+    "X[#] * small",
+    "w[1 + length[#]]",
+    "$x",
+    "b",
+    "length[#]",
+    "0.3",
+    "exp(0.1 * length[#] * $x)",
+    "sin(y[#])",
+    "(length[#] > 2 ? y[#] * a : $x)",
+    "(a > 0 ? y[#] : b)",
+    "dot_product(w[1:5], segment(w, 1 + (length[#] > 2), 5))"};
+const std::vector<std::string> ROW_SUMS = {
+    "for (# in 1:N) target += (@ + @ * @ - @) / N;",
+    "for (# in 1:N) target += -square(@ - @ * @ - @) / N;",
+    "for (# in 1:N) { real r# = @; if (length[#] > 3) r# += @; r# ~ normal(@, 2 + b); }",
+    "{ real s# = 0; for (# in 1:N) s# += @ * @; $x = sin(s# / N); }",
+    "for (# in 1:N) target += sin(dot_product(w[1:6], y[length[#] > 2 ? {1, 2, 3, 4, 5, #} : "
+    "g[1:6]]));"};
+
 const std::vector<std::string> BRANCHES = {"if ($c) { $s $s }", "if ($c) { $s } else { $s $s }"};
 const std::vector<std::string> RANGES = {"1:N", "1:N", "2:N", "1:2", "1:3", "1:length[$i]", "$i:N"};
 const std::vector<std::string> BODIES = {"$s", "$s $s", "$s $s $s", "$s if ($c) break; $s",
@@ -90,7 +114,7 @@ const std::vector<std::string> BODIES = {"$s", "$s $s", "$s $s $s", "$s if ($c) 
 RandomProgram::RandomProgram(unsigned seed, int statements) : engine_(seed) {
     source = PREAMBLE;
     for (int i = 0; i < statements; i++)
-        source += "  " + statement(below(4)) + "\n";
+        source += "  " + (below(4) == 0 ? row_sum() : statement(below(4))) + "\n";
     source += expand("  target += $x + mean($u);\n}\n", 0);
 
     const int count = seed % 2 ? 9 : 70; // Long enough, or not, for a team to gather its sums.
@@ -154,4 +178,11 @@ std::string RandomProgram::statement(int depth) {
     const std::string body = expand(pick(BODIES), depth - 1);
     counters_.pop_back();
     return "for (" + counter + " in " + range + ") { " + body + " }";
+}
+
+std::string RandomProgram::row_sum() {
+    std::string pattern;
+    for (const char c : pick(ROW_SUMS))
+        pattern += c == '@' ? pick(ROW_TERMS) : std::string(1, c);
+    return expand(pattern, 0);
 }

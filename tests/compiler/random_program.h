@@ -23,6 +23,7 @@ class RandomProgram {
     std::string expand(const std::string &pattern, int depth);
     std::string of_kind(char kind, int depth);
     std::string statement(int depth);
+    std::string row_sum();
 
     std::mt19937 engine_;
     std::vector<std::string> counters_; // Of the enclosing loops; each is from 1 to N.

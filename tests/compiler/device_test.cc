@@ -1,0 +1,187 @@
+// Generated code on the device under test.
+#include <cmath>
+#include <fstream>
+#include <memory>
+
+#include "tests/support/stan.h"
+
+namespace {
+
+using Fit = std::unique_ptr<kc_fit, decltype(&kc_fit_free)>;
+
+Fit sample(const StanProgram &program, int chains, int draws,
+           kc_device_options device = tested_device()) {
+    kc_sample_options options = kc_sample_defaults();
+    options.chains = {chains, 0, draws, 1, 7, device, {}};
+    options.max_depth = 3;
+    kc_fit *fit = nullptr;
+    TestDevice::require(kc_sample(program.model(), program.data(), &options, &fit, &error));
+    return {fit, kc_fit_free};
+}
+
+Point draws_of(const Fit &fit, const char *name, size_t size = 1) {
+    const kc_run *run = kc_fit_run(fit.get());
+    Point draws(size_t(run->chains) * run->draws * size);
+    TestDevice::require(kc_fit_draws(fit.get(), name, draws.data(), &error));
+    return draws;
+}
+
+std::string warnings_of(const Fit &fit) {
+    kc_summary *summary = nullptr;
+    TestDevice::require(kc_fit_summarise(fit.get(), nullptr, &summary, &error));
+    std::string text;
+    for (int i = 0; i < summary->warning_count; i++)
+        text += summary->warnings[i];
+    kc_summary_free(summary);
+    return text;
+}
+
+TEST(Branches, KeepNaNOfTheArmNotTakenOutOfTheGradient) {
+    StanProgram program("parameters { real x; } model { if (x > 0) target += log(x); else target "
+                        "+= sqrt(-x) / x; }");
+    const std::vector<Evaluation> results = program.compiled({{2}, {-4}, {0.5}});
+    EXPECT_TRUE(close_to(results[0], {std::log(2), {0.5}}, 1e-15));
+    EXPECT_TRUE(close_to(results[1], {-0.5, {-0.0625}}, 1e-15));
+    EXPECT_TRUE(close_to(results[2], {std::log(0.5), {2}}, 1e-15));
+}
+
+TEST(Rejection, NamesTheLineOfItsFirstCause) {
+    StanProgram program(
+        "parameters { vector[40] x; }\nmodel {\n  for (i in 1:40) if (x[i] > 5) reject(\"too big: "
+        "\", x[i]);\n"
+        "  real y = x[1];\n  while (y < 0) y *= 2;\n  target += x[1 + 40 * (x[2] > 1)] + y;\n}");
+    const auto cause = [&](size_t element, double value, const char *shape) -> std::string {
+        Point point(40, 0.5);
+        point[element] = value;
+        try {
+            return std::to_string(program.compiled({point}, shape)[0].lp);
+        } catch (const std::runtime_error &refusal) {
+            return refusal.what();
+        }
+    };
+    for (const char *shape : tested_shapes()) {
+        EXPECT_THAT(cause(5, 0, shape), testing::StartsWith("1.0"));
+        EXPECT_THAT(cause(37, 6, shape), testing::HasSubstr("test.stan:3:33: too big: ..."));
+        EXPECT_THAT(cause(0, -1, shape),
+                    testing::HasSubstr("5:3: this loop reached its limit of 1000"));
+        EXPECT_THAT(cause(1, 2, shape), testing::HasSubstr("6:17: the index of x must be from 1"));
+    }
+}
+
+const char *const GENERATING = R"(
+transformed data { print("root ", sqrt(4)); }
+parameters { real x; }
+transformed parameters { real twice = 2 * x; }
+model { x ~ std_normal(); print("x is set"); }
+generated quantities {
+  real<lower=0> positive = x;
+  int tosses = 1;
+  while (bernoulli_rng(0.5)) tosses += 1;
+  array[3] int counts = rep_array(0, 3);
+  for (i in 1:tosses) counts[1 + i % 3] += 1;
+})";
+
+TEST(GeneratedQuantities, RunForEachDrawAndLoseOnlyThoseThatAreRejected) {
+    const StanProgram program(GENERATING);
+    const Fit fit = sample(program, 7, 9);
+    const Point x = draws_of(fit, "x"), twice = draws_of(fit, "twice"),
+                positive = draws_of(fit, "positive");
+    const Point tosses = draws_of(fit, "tosses"), counts = draws_of(fit, "counts", 3);
+    int rejected = 0, longest = 0;
+    for (size_t i = 0; i < x.size(); i++) {
+        EXPECT_EQ(twice[i], 2 * x[i]);
+        if (x[i] < 0) {
+            EXPECT_TRUE(std::isnan(positive[i]) && std::isnan(tosses[i]));
+            rejected++;
+            continue;
+        }
+        const int n = int(tosses[i]);
+        longest = std::max(longest, n);
+        EXPECT_EQ(positive[i], x[i]);
+        EXPECT_THAT(std::vector<int>(&counts[3 * i], &counts[3 * i] + 3),
+                    testing::ElementsAre(n / 3, (n + 2) / 3, (n + 1) / 3));
+    }
+    EXPECT_GT(longest, 2);
+    const std::string warnings = warnings_of(fit);
+    EXPECT_THAT(warnings,
+                testing::HasSubstr("NaN in " + std::to_string(rejected) + " of 63 draws"));
+    EXPECT_THAT(warnings, testing::HasSubstr("positive must be at least 0"));
+    EXPECT_THAT(warnings, testing::HasSubstr("root 2"));
+    EXPECT_THAT(warnings, testing::HasSubstr("x is set"));
+}
+
+std::string text_of(const std::string &path) {
+    std::ostringstream text;
+    text << std::ifstream(source_path(path)).rdbuf();
+    return text.str();
+}
+
+Point read_numbers(std::istream &stream, size_t count) {
+    Point numbers(count);
+    for (double &number : numbers)
+        stream >> number;
+    return numbers;
+}
+
+class Baseball : public testing::TestWithParam<const char *> {
+  protected:
+    StanProgram program{text_of(std::string("models/baseball/") + GetParam() + ".stan"),
+                        text_of("tests/compiler/fixtures/baseball.json")};
+};
+
+TEST_P(Baseball, HasCmdStansGradientAndThatOfFiniteDifferences) {
+    std::istringstream recorded(
+        text_of(std::string("tests/compiler/fixtures/") + GetParam() + ".txt"));
+    std::vector<Point> points;
+    std::vector<Evaluation> expected;
+    for (int i = 0; i < 3; i++) {
+        points.push_back(read_numbers(recorded, program.dimension()));
+        const double lp = read_numbers(recorded, 1)[0];
+        expected.push_back({lp, read_numbers(recorded, program.dimension())});
+    }
+    ASSERT_TRUE(recorded.good());
+    for (const char *shape : tested_shapes()) {
+        const std::vector<Evaluation> results = program.compiled(points, shape);
+        for (size_t i = 0; i < points.size(); i++) {
+            EXPECT_TRUE(close_to(results[i], expected[i], 1e-9)) << shape;
+            EXPECT_TRUE(close_to(results[i], program.differenced(points[i]), 1e-6)) << shape;
+        }
+    }
+}
+
+// Every statistic of every row, after ten transitions.
+Point first_summary(const Fit &fit) {
+    kc_summary *summary = nullptr;
+    TestDevice::require(kc_fit_summarise(fit.get(), nullptr, &summary, &error));
+    Point numbers;
+    for (int64_t i = 0; i < summary->row_count; i++) {
+        const kc_summary_row &row = summary->rows[i];
+        numbers.insert(numbers.end(),
+                       {row.mean, row.median, row.sd, row.mad, row.quantiles[0], row.quantiles[1]});
+        for (const double diagnostic : {row.rhat, row.ess_bulk, row.mcse_mean})
+            numbers.push_back(std::isnan(diagnostic) ? -1 : diagnostic);
+    }
+    kc_summary_free(summary);
+    return numbers;
+}
+
+TEST_P(Baseball, TakesTheCpusFirstTenTransitionsInEveryShape) {
+    SKIP_ON_CPU();
+    const Fit reference = sample(program, 5, 10, {KC_DEVICE_CPU, 0});
+    for (const char *shape : tested_shapes()) {
+        g_setenv("KILOCHAIN_SHAPE", shape, true);
+        const Fit fit = sample(program, 5, 10);
+        g_unsetenv("KILOCHAIN_SHAPE");
+        for (const char *statistic : {"lp", "energy", "n_steps"})
+            EXPECT_TRUE(close_to(draws_of(fit, statistic), draws_of(reference, statistic), 1e-8))
+                << shape;
+        EXPECT_TRUE(close_to(first_summary(fit), first_summary(reference), 1e-8)) << shape;
+    }
+}
+
+INSTANTIATE_TEST_SUITE_P(Programs, Baseball,
+                         testing::Values("fully_pooled", "not_pooled", "partially_pooled",
+                                         "partially_pooled_logit",
+                                         "partially_pooled_logit_centred"));
+
+} // namespace
