@@ -83,13 +83,20 @@ void ir_unlink(Node *node) {
     *(node->next ? &node->next->previous : &node->block->last) = node->previous;
 }
 
+static GPtrArray *emptied(Routine *routine, GPtrArray *list) {
+    if (!list)
+        return arena_list(routine->arena);
+    g_ptr_array_set_size(list, 0);
+    return list;
+}
+
 static void survey_var(Routine *routine, Var *var) {
     if (!var ||
         ((guint)var->number < routine->vars->len && routine->vars->pdata[var->number] == var))
         return;
     var->number = (int)routine->vars->len;
-    var->reads = arena_list(routine->arena);
-    var->writes = arena_list(routine->arena);
+    var->reads = emptied(routine, var->reads);
+    var->writes = emptied(routine, var->writes);
     var->copy = var;
     g_ptr_array_add(routine->vars, var);
 }
@@ -123,7 +130,7 @@ static void survey_block(Routine *routine, Block *block, Block *parent) {
 }
 
 void ir_survey(Routine *routine) {
-    routine->nodes = arena_list(routine->arena);
+    routine->nodes = emptied(routine, routine->nodes);
     routine->vars = arena_list(routine->arena);
     survey_var(routine, routine->input);
     survey_var(routine, routine->output);

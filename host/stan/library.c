@@ -1,46 +1,88 @@
 #include "host/stan/library.h"
 
+#include <string.h>
+
 #include "host/base/embedded.h"
 #include "host/stan/lower/types.h"
 #include "host/stan/syntax/parse.h"
 
+// Parsing all of the library would take longer than sampling a small model. So it is only indexed,
+// by the lines that begin a definition, and each name is parsed when a program first asks for it.
 typedef struct {
-    Arena *arena;
-    GHashTable *overloads; // By name.
-    kc_error failure;
-} Library;
+    const Source *file;
+    const char *start;
+    int line; // From 0.
+} Definition;
 
-static void add_functions(Library *library, const Ast *ast) {
-    for (int i = 0; i < ast->function_count; i++) {
-        Function *function = &ast->functions[i];
-        GPtrArray *overloads = g_hash_table_lookup(library->overloads, function->name);
-        if (!overloads) {
-            overloads = arena_list(library->arena);
-            g_hash_table_insert(library->overloads, (void *)function->name, overloads);
+typedef struct {
+    GSList *definitions;  // The last first.
+    GPtrArray *overloads; // NULL until they are parsed.
+} Entry;
+
+static GMutex lock; // Guards these two, which last as long as the process.
+static Arena *library_arena;
+static GHashTable *entries;
+
+static const char *next_line(const char *line) {
+    const char *end = strchr(line, '\n');
+    return end ? end + 1 : line + strlen(line);
+}
+
+static bool begins_definition(const char *line) { return g_ascii_isalpha(*line); }
+
+static void index_file(const Source *file) {
+    int number = 0;
+    for (const char *line = file->text; *line; line = next_line(line), number++) {
+        if (!begins_definition(line))
+            continue;
+        const char *end = line + strcspn(line, "("), *start = end;
+        while (start > line && start[-1] != ' ')
+            start--;
+        char *name = arena_printf(library_arena, "%.*s", (int)(end - start), start);
+        Entry *entry = g_hash_table_lookup(entries, name);
+        if (!entry) {
+            entry = ARENA_NEW(library_arena, Entry, 1);
+            g_hash_table_insert(entries, name, entry);
         }
-        g_ptr_array_add(overloads, function);
+        const Definition definition = {file, line, number};
+        entry->definitions = g_slist_prepend(
+            entry->definitions, arena_copy(library_arena, &definition, 1, sizeof definition));
     }
 }
 
-static void *load_library(G_GNUC_UNUSED void *unused) {
-    Library *library = g_new0(Library, 1);
-    library->arena = arena_new();
-    library->overloads = g_hash_table_new(g_str_hash, g_str_equal);
-    for (const Source *file = embedded_files; file->name; file++) {
-        Ast ast;
-        if (g_str_has_suffix(file->name, ".stan") &&
-            stan_parse_library(library->arena, file, &ast, &library->failure) == KC_OK)
-            add_functions(library, &ast);
-    }
-    return library;
+static kc_status parse_definition(const Definition *definition, GPtrArray *overloads,
+                                  kc_error *error) {
+    const char *end = next_line(definition->start);
+    while (*end && !begins_definition(end))
+        end = next_line(end);
+    g_autofree char *earlier_lines = g_strnfill(definition->line, '\n');
+    Source *source = ARENA_NEW(library_arena, Source, 1);
+    *source = (Source){definition->file->name,
+                       arena_printf(library_arena, "%s%.*s", earlier_lines,
+                                    (int)(end - definition->start), definition->start)};
+    Ast ast;
+    TRY(stan_parse_library(library_arena, source, &ast, error));
+    g_ptr_array_insert(overloads, 0, ast.functions);
+    return KC_OK;
 }
 
 kc_status library_find(const char *name, GPtrArray **overloads, kc_error *error) {
-    static GOnce once = G_ONCE_INIT;
-    const Library *library = g_once(&once, load_library, NULL);
-    if (library->failure.status != KC_OK)
-        return FAIL(error, KC_FAILED, "%s", library->failure.message);
-    *overloads = g_hash_table_lookup(library->overloads, name);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    if (!entries) {
+        library_arena = arena_new();
+        entries = g_hash_table_new(g_str_hash, g_str_equal);
+        for (const Source *file = embedded_files; file->name; file++)
+            if (g_str_has_suffix(file->name, ".stan"))
+                index_file(file);
+    }
+    Entry *entry = g_hash_table_lookup(entries, name);
+    if (entry && !entry->overloads) {
+        GPtrArray *parsed = arena_list(library_arena);
+        for (const GSList *link = entry->definitions; link; link = link->next)
+            TRY(parse_definition(link->data, parsed, error));
+        entry->overloads = parsed;
+    }
+    *overloads = entry ? entry->overloads : NULL;
     return KC_OK;
 }
 

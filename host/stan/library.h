@@ -1,4 +1,4 @@
-// The function library: the Stan files of library/, parsed once for the process.
+// The function library: the Stan files of library/.
 #ifndef KILOCHAIN_STAN_LIBRARY_H
 #define KILOCHAIN_STAN_LIBRARY_H
 
