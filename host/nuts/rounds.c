@@ -14,7 +14,6 @@ enum {
 // The part of the sampling's arithmetic that one estimate of the metric may add. It is small
 // because the host has one core and no lanes.
 static const double FITTING_BUDGET = 0.004;
-static const double STEP_LIMIT = 1e10;
 
 void warmup_open(Warmup *warmup, Sampler *sampler, kc_run *run) {
     Arena *arena = sampler->arena;
@@ -66,7 +65,7 @@ static kc_status run_pooled(Warmup *warmup, const Learner *learner, ChainPhase o
                     seen % stride == 0 ? seen / stride : -1);
         seen++;
     }
-    const int depth = MIN(FIRST_DEPTH + learner->rounds, warmup->run->max_depth);
+    const int depth = MIN(FIRST_DEPTH + learner->rounds / 2, warmup->run->max_depth);
     TRY(run_round(warmup, &learner->metric, iterations, depth, error));
 
     Pool *pool = &warmup->pool;
@@ -96,8 +95,7 @@ static void mark_behind(Warmup *warmup) {
     for (int c = 0; c < warmup->run->chains; c++)
         if (warmup->standings[c].log_mass > best->log_mass)
             best = &warmup->standings[c];
-    // In the typical set of a normal, the log density has a variance of half the dimension.
-    const double margin = 15 + 5 * sqrt(warmup->dimension / 2.0);
+    const double margin = typical_margin(warmup);
     for (int c = 0; c < warmup->run->chains; c++) {
         Standing *standing = &warmup->standings[c];
         standing->is_behind =
@@ -112,12 +110,11 @@ kc_status explore(Warmup *warmup, Learner *learner, int iterations, kc_error *er
     double leaves = 0, trees = 0;
     for (int c = 0; c < warmup->run->chains; c++) {
         Standing *standing = &warmup->standings[c];
-        Chain *chain = &warmup->sampler->chains[c];
+        const Chain *chain = &warmup->sampler->chains[c];
         if (!standing->takes_part)
             continue;
         standing->lp = chain->tally.mean_lp;
         standing->log_mass = standing->lp + chain->tally.log_volume + log_determinant;
-        chain->step_size = CLAMP(chain->step_size, 1 / STEP_LIMIT, STEP_LIMIT);
         leaves += (double)chain->tally.gradients;
         trees += iterations;
     }

@@ -2,6 +2,8 @@
 #ifndef KILOCHAIN_NUTS_ROUNDS_H
 #define KILOCHAIN_NUTS_ROUNDS_H
 
+#include <math.h>
+
 #include "host/nuts/metric.h"
 #include "host/nuts/sampler.h"
 
@@ -63,6 +65,12 @@ kc_status tune_step_size(Warmup *warmup, double memory, kc_error *error);
 
 static inline bool is_automatic(const Warmup *warmup) {
     return warmup->run->warmup == KC_AUTOMATIC;
+}
+
+// A gap in log density that chance does not explain: a normal's has a variance of half its
+// dimension.
+static inline double typical_margin(const Warmup *warmup) {
+    return 15 + 5 * sqrt(warmup->dimension / 2.0);
 }
 
 // Iterations in which these chains make this many draws together, but at least `least`.

@@ -10,25 +10,29 @@ enum {
     OWN_ITERATIONS = 3,
     FIRST_DRAWS = 48, // Enough for the first, coarse correction.
     ROUND_DRAWS = 160,
+    DOUBT_DRAWS = 500, // At one target, once a trajectory has been rough.
     LEAST_ITERATIONS = 4,
     ASKED_ROUNDS = 8, // Into which the rest of a warm-up of given length is cut.
     MAX_ROUNDS = 16,
 };
 
-// Acceptance targets. Each makes trajectories about half as long again as the one before.
-static const double TARGETS[] = {0.8, 0.9, 0.95, 0.98};
+// Acceptance targets. Each makes trajectories a fifth to a half longer than the one before.
+static const double TARGETS[] = {0.8, 0.86, 0.92, 0.96, 0.98};
 static const double HARMLESS_DIVERGENCE_RATE = 1e-4;
+static const double HARMLESS_ROUGH_RATE = 0.01; // In a run of USUAL_DRAWS.
+static const double USUAL_DRAWS = 8000;
 static const double SETTLED_CORRECTION = 1.15;
 
 // What chains have seen at one target.
 typedef struct {
-    double draws, divergences;
+    double draws, rough, divergences;
 } Evidence;
 
 typedef struct {
     double step_size, target;
     int level;      // In TARGETS.
     bool may_raise; // The user set no target, and raising has helped so far.
+    double harmless_rough_rate;
     Evidence evidence[G_N_ELEMENTS(TARGETS)];
 } Tuner;
 
@@ -38,14 +42,16 @@ static double correction(double acceptance, double target) {
     return CLAMP(factor, 0.3, 1.6);
 }
 
-// Moves the target up while there are divergences, and back if that did not thin them out.
+// Moves the target up while there are divergences or signs of them, and back if that did not thin
+// them out.
 static void review_target(Tuner *tuner) {
     const Evidence now = tuner->evidence[tuner->level];
-    if (!tuner->may_raise || now.divergences <= HARMLESS_DIVERGENCE_RATE * now.draws)
+    if (!tuner->may_raise || (now.divergences <= HARMLESS_DIVERGENCE_RATE * now.draws &&
+                              now.rough <= tuner->harmless_rough_rate * now.draws))
         return;
     const Evidence before = tuner->evidence[MAX(tuner->level - 2, 0)];
-    if (tuner->level >= 2 && now.divergences >= 20 &&
-        now.divergences / now.draws > 0.7 * before.divergences / before.draws) {
+    if (tuner->level >= 2 && now.rough >= 20 &&
+        now.rough / now.draws > 0.7 * before.rough / before.draws) {
         tuner->level -= 2;
         tuner->may_raise = false;
     } else if (tuner->level + 1 < (int)G_N_ELEMENTS(TARGETS)) {
@@ -91,6 +97,7 @@ static bool adjust(const Warmup *warmup, Tuner *tuner) {
         seen.draws += tally->iterations;
         acceptance += tally->acceptance;
         // No step size keeps a trajectory from a wall that the model puts up.
+        seen.rough += MAX(tally->rough - tally->rejections, 0);
         seen.divergences += MAX(tally->divergences - tally->rejections, 0);
     }
     acceptance /= seen.draws;
@@ -98,23 +105,27 @@ static bool adjust(const Warmup *warmup, Tuner *tuner) {
     if (error * SETTLED_CORRECTION > 1) { // Otherwise divergences only show that the step was long.
         tuner->evidence[tuner->level].draws += seen.draws;
         tuner->evidence[tuner->level].divergences += seen.divergences;
+        tuner->evidence[tuner->level].rough += seen.rough;
         review_target(tuner);
     }
     tuner->step_size *= correction(acceptance, tuner->target);
-    return tuner->target == target && fabs(log(error)) < log(SETTLED_CORRECTION);
+    const Evidence *now = &tuner->evidence[tuner->level];
+    const bool is_in_doubt = tuner->may_raise && now->rough > 0 && now->draws < DOUBT_DRAWS;
+    return tuner->target == target && !is_in_doubt && fabs(log(error)) < log(SETTLED_CORRECTION);
 }
 
 // What is left of the past must be small beside the Monte Carlo error, which many short chains make
 // tiny while they do little to average the past away.
 static double iterations_to_forget(const kc_run *run, double memory) {
-    return memory * log1p(4 * sqrt(run->chains * memory / run->draws / run->thin));
+    return memory * (2 + log1p(4 * sqrt(run->chains * memory / run->draws / run->thin)));
 }
 
 static int round_length(const Warmup *warmup, const Tuner *tuner, int round, double forgetting) {
     const int chains = warmup->run->chains, left = warmup->limit - warmup->done;
     int length = iterations_for(FIRST_DRAWS, chains, LEAST_ITERATIONS);
     if (round > 0 && is_automatic(warmup)) // Each raise makes the next divergence harder to see.
-        length = iterations_for(ROUND_DRAWS << tuner->level, chains, (int)(forgetting / 2) + 1);
+        length =
+            iterations_for(ROUND_DRAWS * (1 + tuner->level), chains, (int)(forgetting / 2) + 1);
     else if (round > 0)
         length = iterations_for(ROUND_DRAWS, chains, left / MAX(ASKED_ROUNDS - round, 1));
     length = MAX(length, LEAST_ITERATIONS);
@@ -125,6 +136,9 @@ kc_status tune_step_size(Warmup *warmup, double memory, kc_error *error) {
     kc_run *run = warmup->run;
     Tuner tuner = {.target = run->adapt_delta > 0 ? run->adapt_delta : TARGETS[0],
                    .may_raise = run->adapt_delta == 0};
+    // More draws have a smaller Monte Carlo error, in which less bias can hide.
+    const double draws = (double)run->chains * run->draws;
+    tuner.harmless_rough_rate = HARMLESS_ROUGH_RATE * sqrt(fmin(USUAL_DRAWS / draws, 1));
     const double forgetting = iterations_to_forget(run, memory);
     TRY(guess_step_size(warmup, &tuner, error));
     const int first = warmup->done;

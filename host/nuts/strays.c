@@ -10,16 +10,21 @@ enum { PATIENCE = 3, ROUND_DRAWS = 24, LEAST_ITERATIONS = 6 };
 
 static bool has_time(const Warmup *warmup) { return warmup->stray_iterations < warmup->limit; }
 
+static double best_lp(const Warmup *warmup) {
+    double best = -INFINITY;
+    for (int c = 0; c < warmup->run->chains; c++)
+        best = fmax(best, warmup->standings[c].lp);
+    return best;
+}
+
 // Makes the strays that may still be rising the ones that take part, and counts them.
 static int select_rising(Warmup *warmup) {
-    double best_lp = -INFINITY;
-    for (int c = 0; c < warmup->run->chains; c++)
-        best_lp = fmax(best_lp, warmup->standings[c].lp);
+    const double best = best_lp(warmup);
     int count = 0;
     for (int c = 0; c < warmup->run->chains; c++) {
         Standing *standing = &warmup->standings[c];
         const double least_rise =
-            fmax(0.02 * (best_lp - standing->lp), 1 + sqrt(warmup->dimension / 8.0));
+            fmax(0.02 * (best - standing->lp), 1 + sqrt(warmup->dimension / 8.0));
         if (standing->takes_part && standing->lp > standing->record_lp + least_rise) {
             standing->record_lp = standing->lp;
             standing->stalls = 0;
@@ -77,16 +82,7 @@ static int join_siblings(Warmup *warmup) {
     return left;
 }
 
-kc_status gather_strays(Warmup *warmup, bool *has_moved, kc_error *error) {
-    *has_moved = false;
-    for (int c = 0; c < warmup->run->chains; c++) {
-        *has_moved |= warmup->standings[c].is_behind && has_time(warmup);
-        forget_progress(&warmup->standings[c]);
-    }
-    if (!*has_moved)
-        return KC_OK;
-    metric_copy(&warmup->strays.metric, &warmup->crowd.metric, warmup->dimension);
-    warmup->strays.rounds = warmup->crowd.rounds;
+static kc_status gather(Warmup *warmup, kc_error *error) {
     for (;;) {
         TRY(catch_up(warmup, error));
         const int left = join_siblings(warmup);
@@ -98,4 +94,23 @@ kc_status gather_strays(Warmup *warmup, bool *has_moved, kc_error *error) {
         for (int c = 0; c < warmup->run->chains; c++)
             warmup->standings[c].takes_part = false;
     }
+}
+
+kc_status gather_strays(Warmup *warmup, bool *has_moved, kc_error *error) {
+    *has_moved = false;
+    for (int c = 0; c < warmup->run->chains; c++) {
+        *has_moved |= warmup->standings[c].is_behind && has_time(warmup);
+        forget_progress(&warmup->standings[c]);
+    }
+    if (!*has_moved)
+        return KC_OK;
+    const double old_best = best_lp(warmup);
+    metric_copy(&warmup->strays.metric, &warmup->crowd.metric, warmup->dimension);
+    warmup->strays.rounds = 0;
+    TRY(gather(warmup, error));
+    // Strays may overtake the others, who then follow them. What they learned is then the better
+    // guess.
+    if (best_lp(warmup) > old_best + typical_margin(warmup))
+        metric_copy(&warmup->crowd.metric, &warmup->strays.metric, warmup->dimension);
+    return KC_OK;
 }

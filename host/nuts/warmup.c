@@ -60,7 +60,7 @@ static kc_status learn_together(Warmup *warmup, int iterations, Outcome *outcome
 
     int length = 0;
     const double unmixed = pool_unmixed_part(&warmup->pool, &length);
-    const double memory = unmixed * length * warmup->record.thin;
+    const double memory = unmixed / fmax(1 - unmixed, 0.5) * length * warmup->record.thin;
     bool has_moved = false;
     if (has_arrived)
         TRY(gather_strays(warmup, &has_moved, error));

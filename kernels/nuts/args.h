@@ -33,7 +33,8 @@ typedef enum {
     CHAIN_ARRIVING,    // Waits for the gradient at its first point of the round.
     CHAIN_PROBING,     // Tries single steps, to find a step size.
     CHAIN_MOVING,
-    CHAIN_FAILED, // Found no valid starting point.
+    CHAIN_CLIMBING, // In warm-up, far from the typical set: goes on while the density rises.
+    CHAIN_FAILED,   // Found no valid starting point.
 } ChainPhase;
 
 // What a chain did in one round.
@@ -42,6 +43,7 @@ typedef struct {
     int32_t iterations, attempts;
     int32_t divergences, rejections; // A trajectory that the model ended counts as both.
     int32_t cause, cause_lead;       // Of rejections: Boyer and Moore's vote for the majority.
+    int32_t rough;                   // Trajectories that diverged or came near it.
     double acceptance;               // The sum over iterations.
     double first_lp, last_lp;
     // In warm-up, over the round's second half: the mean log density, and the log of the volume
@@ -68,13 +70,15 @@ typedef struct {
     double start_energy; // Weights are relative to the starting point's.
     double weight, subtree_weight;
     double next_choice; // The subtree's candidate is replaced when its weight reaches this.
+    int32_t rough;      // Trajectories that diverged or came near it.
     double acceptance;  // The sum over leaves.
     Leaf sample, candidate;
     uint64_t words[2]; // What is left of the latest block of random bits.
     uint32_t words_used;
     int32_t leaves, depth, spans;
+    int32_t is_rough;
     int32_t sample_slot; // Which of two pairs of vectors is the sample; the other is the candidate.
-    int32_t probes;      // Doublings of the step size so far, or minus the halvings.
+    int32_t probe_direction; // 1 if the step size was last doubled, -1 if halved.
 } Tree;
 
 // The vectors of a chain. The first four are touched in every step.

@@ -4,8 +4,13 @@
 
 #include "kernels/nuts/tree.h"
 
-#define OWN_ACCEPTANCE 0.8 // What a chain aims at while it has a step size of its own.
-#define MAX_PROBES 60
+// While a chain has a step size of its own. No posterior that the metric fits takes a longer step,
+// and one could fling the chain onto a distant slope that takes hundreds of iterations to descend.
+#define OWN_ACCEPTANCE 0.8
+#define LONGEST_OWN_STEP 4
+#define SHORTEST_OWN_STEP 1e-100
+
+#define SMOOTH_CLIMB 4 // Steps. A climb that ends sooner may have overshot.
 
 // What the model and the leapfrog step found at a chain's position.
 typedef struct {
@@ -13,6 +18,9 @@ typedef struct {
     double weight;
     int rejection;
 } Evaluation;
+
+// The energy is finite only if the density and its gradient are.
+DEVICE bool is_valid(const Evaluation *found) { return fabs(found->leaf.energy) < INFINITY; }
 
 DEVICE bool is_busy(const Walker *w) {
     return w->chain.phase != CHAIN_RESTING && w->chain.phase != CHAIN_FAILED;
@@ -49,7 +57,7 @@ DEVICE void begin_round(Walker *w) {
     else
         FOR_ELEMENTS (i)
             ELEMENT(position, i) = point_row(w)[i];
-    w->tree.step = w->tree.probes = 0;
+    w->tree.step = w->tree.probe_direction = 0;
     w->chain.phase = CHAIN_ARRIVING;
 }
 
@@ -108,11 +116,21 @@ DEVICE void tally_mass(Walker *w) {
     w->chain.tally.mean_lp += share * w->tree.sample.lp;
 }
 
+// False if the step size met a limit.
+DEVICE bool rescale_step(Walker *w, double factor) {
+    const double wanted = w->chain.step_size * factor;
+    w->chain.step_size = wanted > LONGEST_OWN_STEP    ? LONGEST_OWN_STEP
+                         : wanted < SHORTEST_OWN_STEP ? SHORTEST_OWN_STEP
+                                                      : wanted;
+    return w->chain.step_size == wanted;
+}
+
 DEVICE void end_iteration(Walker *w, TreeOutcome outcome) {
     Tally *tally = &w->chain.tally;
     const Record *record = &w->args->record;
     const double acceptance = w->tree.acceptance / w->tree.leaves;
     tally->acceptance += acceptance;
+    tally->rough += w->tree.is_rough;
     tally->divergences += outcome == TREE_DIVERGED;
     if (++tally->iterations % record->thin == 0) {
         record_point(w, tally->iterations / record->thin - 1);
@@ -123,14 +141,13 @@ DEVICE void end_iteration(Walker *w, TreeOutcome outcome) {
     // From 3/7 to 3/2: quick enough to follow a falling chain, without dual averaging's wild
     // swings.
     if (w->chain.tunes_step)
-        w->chain.step_size *= 3 / (2 + (1 - acceptance) / (1 - OWN_ACCEPTANCE));
+        rescale_step(w, 3 / (2 + (1 - acceptance) / (1 - OWN_ACCEPTANCE)));
 }
 
 // Takes the round's first point if it is valid. If not, draws another, and returns false.
 DEVICE bool arrive(Walker *w, const Evaluation *found) {
     Chain *chain = &w->chain;
-    // With a step of zero, the energy is finite only if the density and its gradient are.
-    if (!(fabs(found->leaf.energy) < INFINITY)) {
+    if (!is_valid(found)) {
         count_rejection(&chain->tally, found->rejection);
         clear_vector(momentum_of(w));
         if (chain->tally.attempts < NUTS_START_ATTEMPTS)
@@ -148,16 +165,41 @@ DEVICE bool arrive(Walker *w, const Evaluation *found) {
     return true;
 }
 
-// Doubles or halves the step size until it is the largest at which one step is likely accepted.
+// Whether the density has risen by more than any momentum of the typical set could pay for.
+DEVICE bool rises_steeply(const Walker *w, const Evaluation *found) {
+    return w->chain.tunes_step && is_valid(found) &&
+           found->leaf.lp > w->tree.sample.lp + 10 + 4 * sqrt((double)DIMENSION);
+}
+
+// Doubles or halves the step size until it is the largest at which one step is likely accepted. Far
+// out, where rounding swamps the energy, halving also ends at a step that gains much.
 DEVICE void probe(Walker *w, const Evaluation *found) {
-    int32_t *probes = &w->tree.probes;
-    const bool is_small = found->weight > OWN_ACCEPTANCE;
-    const bool has_crossed = is_small ? *probes < 0 : *probes > 0;
-    if (!is_small || !has_crossed)
-        w->chain.step_size *= is_small ? 2 : 0.5;
-    *probes += is_small ? 1 : -1;
-    if (has_crossed || *probes == MAX_PROBES || *probes == -MAX_PROBES)
+    const int before = w->tree.probe_direction;
+    const bool is_short = found->weight > OWN_ACCEPTANCE || (before < 0 && rises_steeply(w, found));
+    const int direction = is_short ? 1 : -1;
+    const bool is_free = (is_short && before < 0) || rescale_step(w, is_short ? 2 : 0.5);
+    w->tree.probe_direction = direction;
+    if (direction == -before || !is_free)
         w->chain.phase = CHAIN_MOVING;
+}
+
+// Follows the trajectory to its highest point, and stops there. NUTS would keep half of the height
+// as momentum and overshoot; this is gradient ascent with momentum, restarted when it stops paying
+// (O'Donoghue and Candes, 2015).
+DEVICE TreeOutcome climb(Walker *w, const Evaluation *found) {
+    Tree *tree = &w->tree;
+    tree->leaves++;
+    if (is_valid(found) && found->leaf.lp > tree->sample.lp) {
+        store_point(w, sample_point(w));
+        tree->sample = found->leaf;
+        w->chain.phase = CHAIN_CLIMBING;
+        if (tree->leaves >> w->args->max_depth == 0)
+            return TREE_GROWING;
+    }
+    w->chain.phase = CHAIN_MOVING;
+    // These only steer the step size: up after a smooth climb, and otherwise a little down.
+    tree->acceptance = tree->leaves * (tree->leaves >= SMOOTH_CLIMB ? 1 : OWN_ACCEPTANCE - 0.1);
+    return TREE_ENDED;
 }
 
 // Takes in what was found at a busy chain's position, and moves the position on.
@@ -165,8 +207,9 @@ DEVICE void advance_chain(Walker *w, const Evaluation *found) {
     Chain *chain = &w->chain;
     TreeOutcome outcome = TREE_ENDED;
     chain->tally.gradients++;
-    if (chain->phase == CHAIN_MOVING) {
-        outcome = grow_tree(w, found->leaf, found->weight);
+    if (chain->phase == CHAIN_MOVING || chain->phase == CHAIN_CLIMBING) {
+        const bool is_far = chain->phase == CHAIN_CLIMBING || rises_steeply(w, found);
+        outcome = is_far ? climb(w, found) : grow_tree(w, found->leaf, found->weight);
         if (outcome == TREE_DIVERGED)
             count_rejection(&chain->tally, found->rejection);
         if (outcome != TREE_GROWING)

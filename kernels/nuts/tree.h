@@ -15,6 +15,10 @@
 
 #define DIVERGENT_ENERGY_ERROR 1000
 
+// A stable integration never errs by this much. Such errors are the forerunners of divergences, and
+// so much more common that a short warm-up sees them.
+#define ROUGH_ENERGY_ERROR 20
+
 // Weights are exp(-energy error), capped so that their sums stay finite. Only a chain that is still
 // falling towards the typical set meets the cap.
 #define MAX_LOG_WEIGHT 600
@@ -118,7 +122,7 @@ DEVICE void begin_tree(Walker *w) {
     tree->start_energy = tree->sample.energy = 0.5 * squared_length(momentum) - tree->sample.lp;
     tree->weight = tree->spans = 1;
     tree->subtree_weight = tree->next_choice = tree->acceptance = 0;
-    tree->words_used = tree->leaves = tree->depth = 0;
+    tree->words_used = tree->leaves = tree->depth = tree->is_rough = 0;
 }
 
 // Merges the newest leaf into span `number`, which is one leaf. True if the two make a U-turn.
@@ -194,8 +198,11 @@ DEVICE TreeOutcome grow_tree(Walker *w, Leaf leaf, double weight) {
     Tree *tree = &w->tree;
     const int number = ++tree->leaves;
     const double error = leaf.energy - tree->start_energy;
-    if (!(error <= DIVERGENT_ENERGY_ERROR && error > -INFINITY))
-        return TREE_DIVERGED;
+    if (!(error <= ROUGH_ENERGY_ERROR && error > -INFINITY)) {
+        tree->is_rough = true;
+        if (!(error <= DIVERGENT_ENERGY_ERROR && error > -INFINITY))
+            return TREE_DIVERGED;
+    }
     tree->acceptance += weight < 1 ? weight : 1;
     offer_leaf(w, leaf, weight);
     if (number % 2 == 0) {
