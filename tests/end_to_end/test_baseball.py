@@ -113,7 +113,6 @@ def test_a_funnel_is_right_or_called_not_converged(kilochain, program, chains):
         assert summary["warnings"] and summary["verdict"].startswith("Not converged")
 
 
-@pytest.mark.xfail(reason="a few thousand draws can miss the funnel's neck without diverging")
 def test_the_mild_funnel_is_not_quietly_wrong_for_other_seeds(kilochain):
     for seed in range(12, 24):
         summary = sample(kilochain, "partially_pooled", "--seed", seed)
