@@ -6,6 +6,7 @@
 
 #define TOLERABLE_MEMORY 0.05 // Covariance between the start and the end of a chain.
 #define ORDINARY_TIME 10.0    // Draws for each effective one.
+#define GROSS_DRIFT 0.5
 #define FROZEN_MOTION 0.01
 
 enum { LEAST_ESS = 400 };
@@ -86,6 +87,8 @@ static double superchain_excess(const Case *c, const Mixing *scores) {
 static void check_warmup(Case *c) {
     const Flaw moved = case_worst_flaw(c, drift),
                remembered = case_worst_flaw(c, superchain_excess);
+    if (moved.size > GROSS_DRIFT) // That explains whatever else has failed, so it comes first.
+        c->fault = NULL;
     if (remembered.size > TOLERABLE_BIAS) {
         case_warn(c,
                   "The %s of %s depends on where a chain started, by %.2g sd (nested R-hat %.4f).",
