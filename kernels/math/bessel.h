@@ -37,8 +37,20 @@ COLD double log_bessel_i(double v, double x) {
 
 LANE_BY_LANE_2(lane_log_bessel_i, log_bessel_i)
 
-// J and Y of a whole order, from the C library.
-COLD real lane_bessel_j(real n, real x) { EACH_LANE(x, jn((int)lane_of(n, l), lane_of(x, l))); }
-COLD real lane_bessel_y(real n, real x) { EACH_LANE(x, yn((int)lane_of(n, l), lane_of(x, l))); }
+// J and Y of a whole order, from the C library. CUDA's gives NaN for a negative one, so we reflect.
+DEVICE double bessel_of_order(bool is_second_kind, double order, double x) {
+    if (!(fabs(order) <= 0x7fffffff))
+        return NAN;
+    const int n = (int)fabs(order);
+    return (order < 0 && n % 2 ? -1 : 1) * (is_second_kind ? yn(n, x) : jn(n, x));
+}
+
+COLD real lane_bessel_j(real n, real x) {
+    EACH_LANE(x, bessel_of_order(false, lane_of(n, l), lane_of(x, l)));
+}
+
+COLD real lane_bessel_y(real n, real x) {
+    EACH_LANE(x, bessel_of_order(true, lane_of(n, l), lane_of(x, l)));
+}
 
 #endif

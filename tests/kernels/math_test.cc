@@ -78,7 +78,7 @@ template <typename Check> void with_functions(Check check) {
         add(test.name, "x");
     for (const auto &[name, test] : RECORDED_CASES)
         add(name, test.arguments);
-    for (const char *name : {"pow", "atan2", "fmod"})
+    for (const char *name : {"pow", "atan2", "fmod", "bessel_j", "bessel_y"})
         add(name, "x, y");
     on_each_instruction_set([&] {
         Formulas formulas(HEADERS, bodies);
@@ -163,6 +163,16 @@ TEST(LaneMath, AgreesWithMpmath) {
             EXPECT_TRUE(agrees(evaluate(name, {n[0]}, {n[1]}, {n[2]})[0], n[3],
                                RECORDED_CASES.at(name).tolerance))
                 << name << " of " << n[0] << ", " << n[1] << ", " << n[2];
+    });
+}
+
+// J1(1), J2(1) and Y3(2), which change sign with an odd order. CUDA promises an error of 5e-12.
+TEST(LaneMath, BesselFunctionsTakeNegativeOrders) {
+    with_functions([&](Formulas &evaluate) {
+        EXPECT_TRUE(close_to(evaluate("bessel_j", {-1, -2}, {1, 1}),
+                             {-0.4400505857449335, 0.1149034849319005}, 1e-11));
+        EXPECT_TRUE(close_to(evaluate("bessel_y", {3, -3}, {2, 2}),
+                             {-1.127783776840428, 1.127783776840428}, 1e-11));
     });
 }
 

@@ -162,6 +162,10 @@ extern "C" {
     int abs(int);
 }
 
+// Unlike the C library's, these refuse a negative order.
+inline double jn(int n, double x) { return n < 0 ? __builtin_nan("") : __builtin_jn(n, x); }
+inline double yn(int n, double x) { return n < 0 ? __builtin_nan("") : __builtin_yn(n, x); }
+
 inline bool isnan(double x) { return __builtin_isnan(x); }
 inline bool isinf(double x) { return __builtin_isinf(x); }
 inline bool isfinite(double x) { return __builtin_isfinite(x); }
