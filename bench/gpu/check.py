@@ -48,8 +48,10 @@ class Result:
 
 def run_job(setup: Setup, deadline: float, job: Job) -> Result:
     start = time.monotonic()
+    if not setup.is_rehearsal:  # A job's own limit is set for a GPU.
+        deadline = min(deadline, start + job.seconds)
     with tempfile.TemporaryDirectory() as scratch:
-        runner = Runner(setup, Path(scratch), min(deadline, start + job.seconds))
+        runner = Runner(setup, Path(scratch), deadline)
         try:
             outcome, finding = "pass", job.work(runner)
         except Skipped as reason:
