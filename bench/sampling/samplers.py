@@ -56,7 +56,9 @@ def open_cmdstan(metric: str, case: Case) -> Sampler:
         options += f"random seed={seed} data file={case.data_file()} output refresh=0"
         with tempfile.TemporaryDirectory() as folder:
             files = [Path(folder, f"{chain}.csv") for chain in range(CORES)]
-            commands = [[program, f"id={f.stem}1", *options.split(), f"file={f}"] for f in files]
+            commands = [
+                [str(program), f"id={f.stem}1", *options.split(), f"file={f}"] for f in files
+            ]
             for child in [
                 subprocess.Popen(c, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
                 for c in commands

@@ -39,11 +39,12 @@ kc_status ir_compile_density(Routine *routine, const kc_progress *progress, Dens
     ir_simplify(routine, HOIST_SPECULATIVE, true);
     *density =
         (Density){.dimension = (int)routine->input->size, .operations = work_of(routine, false)};
-    // A team has parallel work enough and few registers, so it starts from the loops as they were.
-    Block *unjammed = routine->body;
+    // These two passes make a loop's iterations depend on each other, which a team cannot have.
+    Block *for_team = routine->body;
     ir_jam_loops(routine);
+    ir_multiply_under_logs(routine);
     TRY(ir_emit(routine, false, &density->solo, error));
-    routine->body = unjammed;
+    routine->body = for_team;
     ir_survey(routine);
     return KC_OK;
 }

@@ -168,7 +168,9 @@ static void emit_masked_arm(Emitter *e, const Block *arm, const char *name, cons
     if (!arm->first)
         return;
     line(e, "const mask %s = %s;", name, within(e, condition));
-    line(e, "if (any_lane(%s)) {", name);
+    line(e,
+         arm->owner->is_rare ? "if (__builtin_expect(any_lane(%s), 0)) {" : "if (any_lane(%s)) {",
+         name);
     emit_block(e, arm, name);
     line(e, "}");
 }
@@ -246,10 +248,10 @@ static void emit_prelude(Emitter *e) {
             g_ptr_array_add(calls, node);
     }
     g_ptr_array_sort(calls, by_executions);
-    for (guint i = MAX_INLINED_CALLS; i < calls->len; i++) {
+    for (guint i = 0; i < calls->len; i++) {
         const Node *node = calls->pdata[i];
-        e->is_inlined[node->order] = false;
-        is_wrapped[node->op] = true;
+        e->is_inlined[node->order] = i < MAX_INLINED_CALLS && ir_executions(node) >= 1;
+        is_wrapped[node->op] |= !e->is_inlined[node->order];
     }
     line(e, "#include \"kernels/model/runtime.h\"");
     line(e, "#include \"kernels/random/philox.h\"");

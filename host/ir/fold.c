@@ -123,8 +123,22 @@ static Node *fold_power(Builder *b, Node *x, const Node *exponent) {
     return power == 1 ? x : power == 0 ? ir_real(b, 1) : NULL;
 }
 
+// The reverse pass of a selection gives one that is zero on a side. Their sums need only one.
+static Node *merge_selections(Builder *b, Op op, const Node *x, const Node *y) {
+    if (x->op != OP_SELECT || y->op != OP_SELECT || x->args[0] != y->args[0] ||
+        !(is_number(y->args[1], 0) || is_number(y->args[2], 0)))
+        return NULL;
+    Node *first = ir_binary(b, op, x->args[1], y->args[1]);
+    return ir_select(b, x->args[0], first, ir_binary(b, op, x->args[2], y->args[2]));
+}
+
 static Node *fold_real(Builder *b, const Node *node) {
     Node *x = node->args[0], *y = node->args[1];
+    const bool is_sum = node->op == OP_ADD || node->op == OP_SUBTRACT;
+    Node *merged =
+        is_sum && b->hoisting == HOIST_SPECULATIVE ? merge_selections(b, node->op, x, y) : NULL;
+    if (merged)
+        return merged;
     switch (node->op) {
     case OP_ADD: return fold_sum(b, x, y);
     case OP_SUBTRACT:

@@ -71,6 +71,7 @@ struct Node {
     const Site *site;
     double low, high; // Bounds on an int or bool. For a loop, on its counter.
     bool is_shared;   // A loop whose iterations a team shares out.
+    bool is_rare;     // A branch that is seldom taken.
 
     Block *block; // NULL for a constant.
     Node *previous, *next;

@@ -76,6 +76,7 @@ const std::vector<std::string> SIMPLE_STATEMENTS = {
     "target += sin($r);",
     "target += -0.5 * dot_self(sin($v)) / N;",
     "y ~ normal(sin($v), 2 + b);",
+    "target += -0.01 * log(1e-40 * (2 + sin($v)));",
     "{ vector[N] # = sin($v); target += sum(# .* $v) / N; }",
     "{ int k# = length[$i]; vector[k#] # = head($v, k#); $x = sin(sum(#)); }",
     "{ real # = 1 + square(sin($r)); while (# > 0.3) # *= 0.5 + 0.1 * sin($r); $x = #; }",

@@ -30,6 +30,14 @@ kc_status ir_specialise(Routine *routine, int loop_limit, const kc_progress *pro
 // Makes sums that only feed the target add to it directly.
 void ir_sink_sums(Routine *routine);
 
+// Makes the logarithms that a loop adds to the target one logarithm of their product.
+void ir_multiply_under_logs(Routine *routine);
+
+// Visits each term of a sum in the block that nothing else uses, with its constant multiple.
+typedef void TermVisitor(void *context, const Node *term, double weight);
+void ir_visit_terms(const Node *sum, const Block *block, double weight, TermVisitor *visit,
+                    void *context);
+
 // Merges the loops that make and use an array, where that leaves no need for the array.
 void ir_fuse_loops(Routine *routine);
 

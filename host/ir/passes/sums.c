@@ -9,10 +9,10 @@ typedef struct {
 } Sinking;
 
 // Whether the cell is a sum that is finished when `load` reads it, and that nothing else reads.
-static bool is_finished_sum(const Node *load, const Block *block) {
+static bool is_finished_sum(const Node *load) {
     const Var *var = load->var;
     if (var->kind != VAR_LOCAL || !var->is_cell || var->reads->len != 1 ||
-        var->declaration->block != block || !ir_reads_final_value(load))
+        var->declaration->block != load->block || !ir_reads_final_value(load))
         return false;
     for (guint i = 1; i < var->writes->len; i++)
         if (((const Node *)var->writes->pdata[i])->op != OP_ADD_TO)
@@ -20,21 +20,26 @@ static bool is_finished_sum(const Node *load, const Block *block) {
     return true;
 }
 
-// Follows a term of the target back through the additions and scalings that only it uses.
-static void follow(Sinking *sinking, const Node *term, const Block *block, double weight) {
-    if (term->block != block || term->uses != 1 || term->type != TYPE_REAL)
+void ir_visit_terms(const Node *sum, const Block *block, double weight, TermVisitor *visit,
+                    void *context) {
+    if (sum->block != block || sum->uses != 1 || sum->type != TYPE_REAL)
         return;
-    const Node *x = term->args[0], *y = term->args[1];
-    if (term->op == OP_ADD || term->op == OP_SUBTRACT) {
-        follow(sinking, x, block, weight);
-        follow(sinking, y, block, term->op == OP_ADD ? weight : -weight);
-    } else if (term->op == OP_NEGATE) {
-        follow(sinking, x, block, -weight);
-    } else if (term->op == OP_MULTIPLY && is_constant(y) && isfinite(y->number)) {
-        follow(sinking, x, block, weight * y->number);
-    } else if (term->op == OP_LOAD && is_finished_sum(term, block)) {
-        sinking->weights[term->var->number] = weight;
+    const Node *x = sum->args[0], *y = sum->args[1];
+    if (sum->op == OP_ADD || sum->op == OP_SUBTRACT) {
+        ir_visit_terms(x, block, weight, visit, context);
+        ir_visit_terms(y, block, sum->op == OP_ADD ? weight : -weight, visit, context);
+    } else if (sum->op == OP_NEGATE) {
+        ir_visit_terms(x, block, -weight, visit, context);
+    } else if (sum->op == OP_MULTIPLY && is_constant(y) && isfinite(y->number)) {
+        ir_visit_terms(x, block, weight * y->number, visit, context);
+    } else {
+        visit(context, sum, weight);
     }
+}
+
+static void note_term(void *context, const Node *term, double weight) {
+    if (term->op == OP_LOAD && is_finished_sum(term))
+        ((Sinking *)context)->weights[term->var->number] = weight;
 }
 
 static Node *added_value(const Node *node) {
@@ -60,7 +65,8 @@ void ir_sink_sums(Routine *routine) {
     for (guint order = routine->nodes->len; order-- > 0;) {
         const Node *node = routine->nodes->pdata[order];
         if (added_value(node) && weights[node->var->number] != 0)
-            follow(&sinking, added_value(node), node->block, weights[node->var->number]);
+            ir_visit_terms(added_value(node), node->block, weights[node->var->number], note_term,
+                           &sinking);
     }
     ir_rewrite(routine, &sinking.rewrite);
 }

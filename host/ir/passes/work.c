@@ -3,6 +3,8 @@
 
 double ir_executions(const Node *node) {
     double executions = 1;
+    for (const Node *owner = ir_owner(node); owner; owner = ir_owner(owner))
+        executions *= owner->is_rare ? 1e-9 : 1;
     for (const Node *loop = ir_loop_around(node); loop; loop = ir_loop_around(loop)) {
         const double most = loop->high + 1;
         executions *= loop->var                    ? MIN(most, 20)
