@@ -16,11 +16,10 @@ typedef struct {
     const Place *places; // [var]
     GString *text;
     int indent;
-    const char *qualifier; // Of pointers to lanes.
-    const char *active;    // The mask of the lanes that are running, or NULL for all.
-    GPtrArray *causes;     // Of strings.
-    GHashTable *cause_of;  // Site to number.
-    bool *is_inlined;      // [order]
+    const char *active;   // The mask of the lanes that are running, or NULL for all.
+    GPtrArray *causes;    // Of strings.
+    GHashTable *cause_of; // Site to number.
+    bool *is_inlined;     // [order]
 } Emitter;
 
 G_GNUC_PRINTF(2, 3) static void line(Emitter *e, const char *format, ...) {
@@ -82,7 +81,7 @@ static void emit_declaration(Emitter *e, const Node *node) {
     else if (place.is_automatic)
         line(e, "real %s[%" PRId64 "];", name, MAX(var->size, 1));
     else
-        line(e, "real *%s %s = %s + SLOT(%" PRId64 ");", e->qualifier, name,
+        line(e, "real *RESTRICT %s = %s + SLOT(%" PRId64 ");", name,
              var->is_private ? "own_work" : "model->work", place.offset);
 }
 
@@ -267,10 +266,11 @@ static void emit_prelude(Emitter *e) {
 static void emit_routine(Emitter *e) {
     const Routine *routine = e->routine;
     line(e,
-         "DEVICE %s(const ModelContext *model, const real *%s position, real *%s output, "
+         "DEVICE %s(const ModelContext *model, const real *RESTRICT position, real *RESTRICT "
+         "output, "
          "real *rejection%s) {",
-         routine->target ? "real model_gradient" : "void model_generate", e->qualifier,
-         e->qualifier, routine->target ? "" : ", Random *random");
+         routine->target ? "real model_gradient" : "void model_generate",
+         routine->target ? "" : ", Random *random");
     for (guint i = 0; i < routine->vars->len; i++) {
         const Var *var = routine->vars->pdata[i];
         const bool is_int = var->type == TYPE_INT;
@@ -303,8 +303,6 @@ kc_status ir_emit(Routine *routine, bool for_team, ModelCode *code, kc_error *er
         .code = code,
         .places = places,
         .text = g_string_new(NULL),
-        // A compiler may move a restricted access across a barrier, past another member's.
-        .qualifier = for_team ? "" : "RESTRICT",
         .causes = arena_list(routine->arena),
         .cause_of = arena_map(arena),
         .is_inlined = ARENA_NEW(arena, bool, routine->nodes->len),
