@@ -117,6 +117,32 @@ void option_numbers(Cli *cli, const char *name, Numbers *value, const char *help
     option_custom(cli, name, "X,...", read_numbers, value, help);
 }
 
+typedef struct {
+    const char *placeholder;
+    double *const *places;
+    int count;
+} Tuple;
+
+static kc_status read_tuple(Cli *cli, const char *text, void *value, kc_error *error) {
+    const Tuple *tuple = value;
+    Numbers numbers = {0};
+    TRY(read_numbers(cli, text, &numbers, error));
+    if (numbers.count != tuple->count)
+        return FAIL(error, KC_BAD_OPTION, "'%s' is not of the form %s", text, tuple->placeholder);
+    for (int i = 0; i < numbers.count; i++)
+        *tuple->places[i] = numbers.values[i];
+    return KC_OK;
+}
+
+void option_tuple(Cli *cli, const char *name, const char *placeholder, double *const *places,
+                  const char *help) {
+    g_auto(GStrv) parts = g_strsplit(placeholder, ",", -1);
+    const int count = (int)g_strv_length(parts);
+    Tuple *tuple = ARENA_NEW(cli->arena, Tuple, 1);
+    *tuple = (Tuple){placeholder, arena_copy(cli->arena, places, count, sizeof *places), count};
+    option_custom(cli, name, placeholder, read_tuple, tuple, help);
+}
+
 void option_choice(Cli *cli, const char *name, const char *choices, int *value, const char *help) {
     add(cli, (Option){CHOICE, name, choices, help, .value = value});
 }

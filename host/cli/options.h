@@ -28,6 +28,10 @@ void option_count(Cli *cli, const char *name, int least, int *value, const char 
 void option_number(Cli *cli, const char *name, double *value, const char *help);
 void option_numbers(Cli *cli, const char *name, Numbers *value, const char *help);
 
+// Exactly as many numbers as the placeholder, such as "MEAN,VAR", has parts, each with its place.
+void option_tuple(Cli *cli, const char *name, const char *placeholder, double *const *places,
+                  const char *help);
+
 // One of the words of `choices`, such as "auto|cpu|cuda". The value is its position, from 0.
 void option_choice(Cli *cli, const char *name, const char *choices, int *value, const char *help);
 

@@ -3,14 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/base/order.h"
 #include "host/cli/progress.h"
 #include "host/cli/shared_options.h"
 #include "host/cli/summary_output.h"
-
-static int compare_doubles(const void *a, const void *b) {
-    const double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
 
 // Checked here as well as in the library, which would see them only after the run.
 static kc_status read_quantiles(Cli *cli, const char *text, void *value, kc_error *error) {

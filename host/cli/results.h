@@ -3,6 +3,14 @@
 #define KILOCHAIN_CLI_RESULTS_H
 
 #include "host/cli/command.h"
+#include "host/cli/json.h"
+
+// What one command adds to the summary: text after the table, or members of the JSON object.
+typedef struct {
+    void (*print)(Arena *arena, const void *job, const kc_summary *summary);
+    void (*put)(const void *job, json_object *object);
+    const void *job;
+} Annex;
 
 // Start from zeros.
 typedef struct {
@@ -13,6 +21,8 @@ typedef struct {
     bool shows_all;
     bool json;
     kc_data *observed; // If it has a column x, the table shows that beside x_rep. May be NULL.
+    const char *const *headline; // The table's default variables, up to a NULL; or NULL for all.
+    Annex annex;
 } Results;
 
 // --quantiles, --variables, --all and --json, under their own heading.

@@ -87,6 +87,8 @@ void summary_print_json(Arena *arena, const kc_summary *summary, const Results *
     json_object *predictives = json_put_array(object, "predictive");
     for (int i = 0; i < summary->predictive_count; i++)
         put_predictive(json_append_object(predictives), &summary->predictives[i]);
+    if (results->annex.put)
+        results->annex.put(results->annex.job, object);
     summary_print_warnings(summary);
     json_print(object);
 }

@@ -37,10 +37,12 @@ static bool is_scored(const kc_summary *summary, const kc_summary_row *row) {
 }
 
 // Log likelihoods have a table of their own, so they are left out of this one unless asked for.
-static GPtrArray *default_rows(Arena *arena, const kc_summary *summary, bool shows_all) {
+static GPtrArray *default_rows(Arena *arena, const kc_summary *summary, const Results *results) {
+    if (results->headline && !results->shows_all)
+        return summary_pick_rows(arena, summary, results->headline);
     GPtrArray *rows = arena_list(arena);
     for (int64_t i = 0; i < summary->row_count; i++) {
-        if (shows_all || !is_scored(summary, &summary->rows[i]))
+        if (results->shows_all || !is_scored(summary, &summary->rows[i]))
             g_ptr_array_add(rows, (void *)&summary->rows[i]);
     }
     return rows;
@@ -183,7 +185,7 @@ static void add_group(const Layout *layout, const Group *group, int64_t shown) {
 
 void summary_print_table(Arena *arena, const kc_summary *summary, const Results *results) {
     const GPtrArray *picked = summary_pick_rows(arena, summary, results->variables);
-    const GPtrArray *rows = picked ? picked : default_rows(arena, summary, results->shows_all);
+    const GPtrArray *rows = picked ? picked : default_rows(arena, summary, results);
     const GPtrArray *groups = group_rows(arena, rows);
     if (rows->len == 0)
         return;

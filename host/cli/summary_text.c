@@ -72,6 +72,8 @@ static void print_seconds(const kc_seconds *seconds) {
 
 void summary_print_text(Arena *arena, const kc_summary *summary, const Results *results) {
     summary_print_table(arena, summary, results);
+    if (results->annex.print)
+        results->annex.print(arena, results->annex.job, summary);
     print_predictives(arena, summary);
     print_chains(arena, &summary->run);
     print_nuts(arena, summary);
