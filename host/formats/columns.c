@@ -1,0 +1,55 @@
+#include "kilochain/columns.h"
+
+#include "host/base/arena.h"
+#include "host/formats/table.h"
+
+typedef struct {
+    kc_columns columns;
+    Arena *arena;
+} OwnedColumns;
+
+static kc_status choose_columns(const Table *table, const char *const *wanted, GArray *chosen,
+                                kc_error *error) {
+    const TableHeader *header = table_header(table);
+    for (int column = 0; !wanted && column < header->columns; column++)
+        if (table_column_kind(table, column) == CELL_NUMBER)
+            g_array_append_val(chosen, column);
+    for (; wanted && *wanted; wanted++) {
+        int column = 0;
+        TRY(table_find_column(header, *wanted, &column, error));
+        g_array_append_val(chosen, column);
+    }
+    if (chosen->len > 0)
+        return KC_OK;
+    g_autofree char *description = table_describe(header);
+    return FAIL(error, KC_BAD_INPUT, "%s has no column of numbers", description);
+}
+
+kc_status kc_columns_read(const char *path, const char *const *wanted, bool is_series,
+                          kc_columns **columns, kc_error *error) {
+    g_autoptr(Table) table = NULL;
+    g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(int));
+    TRY(table_read(path, (TableOptions){.is_series = is_series}, &table, error));
+    TRY(choose_columns(table, wanted, chosen, error));
+
+    g_autoptr(Arena) arena = arena_new();
+    const char *const *header = table_header(table)->names;
+    const int64_t rows = table_row_count(table);
+    const char **names = ARENA_NEW(arena, const char *, chosen->len);
+    double *values = ARENA_NEW(arena, double, chosen->len *rows);
+    for (guint i = 0; i < chosen->len; i++) {
+        const int column = g_array_index(chosen, int, i);
+        names[i] = header && *header[column] ? arena_printf(arena, "%s", header[column])
+                                             : arena_printf(arena, "column %d", column + 1);
+        TRY(table_numbers(table, column, MISSING_IS_NAN, values + i * rows, error));
+    }
+    OwnedColumns *owned = ARENA_NEW(arena, OwnedColumns, 1);
+    *owned = (OwnedColumns){{(int)chosen->len, rows, names, values}, g_steal_pointer(&arena)};
+    *columns = &owned->columns;
+    return KC_OK;
+}
+
+void kc_columns_free(kc_columns *columns) {
+    if (columns)
+        arena_free(((OwnedColumns *)columns)->arena);
+}

@@ -1,0 +1,27 @@
+// What the hosts of the Gibbs samplers share.
+#ifndef KILOCHAIN_GIBBS_RUN_H
+#define KILOCHAIN_GIBBS_RUN_H
+
+#include "host/chains/pacer.h"
+#include "host/fit/fit.h"
+#include "kernels/gibbs/schedule.h"
+#include "kilochain/priors.h"
+
+// Fails unless the number is positive and finite. The name is the subject of the message.
+kc_status check_positive(const char *name, double value, kc_error *error);
+kc_status check_gamma_prior(const char *name, kc_gamma prior, kc_error *error);
+
+// Allocates the fit's table, and makes the schedule for iterations of this many sweeps.
+kc_status gibbs_schedule(kc_fit *fit, int sweeps, Schedule *schedule, kc_error *error);
+
+// The tiles that hold the run's chains.
+int gibbs_tiles(const kc_fit *fit);
+
+// Launches a kernel whose blocks are tiles.
+void gibbs_launch(const kc_fit *fit, Kernel *kernel, int64_t blocks, const void *args);
+
+// Runs the sweeps of warm-up and then those of sampling, and times both.
+kc_status gibbs_iterate(kc_fit *fit, const Schedule *schedule, const kc_progress *progress,
+                        LaunchIterations *launch, void *context, kc_error *error);
+
+#endif

@@ -1,0 +1,218 @@
+// Runs the mixture's kernels (kernels/mixture/sweep.c) and names their draws.
+#include <inttypes.h>
+#include <math.h>
+
+#include "host/base/clock.h"
+#include "host/chains/plan.h"
+#include "host/gibbs/run.h"
+#include "host/mixture/ladder.h"
+
+enum { LEAST_CHAINS = 8, CPU_CHAINS = 32 };
+
+static const char KERNELS[] = "kernels/mixture/sweep.c";
+static const double SECONDS_A_TERM = 1e-9; // One component at one point, for one chain on one core.
+static const double TOLERABLE_OVERFLOW =
+    0.05; // The share of draws that may use the last component.
+
+typedef struct {
+    kc_fit *fit;
+    MixtureArgs args;
+    Ladder ladder;
+    Kernel *start, *propose, *weigh, *choose, *allocate, *update, *sweep;
+} Sampler;
+
+// Slices keep a device busy as well as chains do, and need no warm-up of their own.
+static ChainDefaults chain_defaults(const MixtureProblem *problem, int busy_chains) {
+    const int sweeps = problem->options.pair_moves > 0 ? 200 : 4000;
+    return (ChainDefaults){
+        .chains = MAX(busy_chains / MIN(slice_count(problem->count), 16), LEAST_CHAINS),
+        .warmup = MAX(sweeps / problem->options.sweeps, 1),
+        .total_draws = problem->count < 100000 ? 4000 : 2000,
+        .least_draws = 20,
+    };
+}
+
+static double cpu_seconds(const MixtureProblem *problem) {
+    const kc_mixture_options *options = &problem->options;
+    const double terms = 2.0 * problem->count * options->truncation +
+                         10.0 * problem->sketch_bins * options->pair_moves;
+    return SECONDS_A_TERM * terms * options->sweeps *
+           chains_iterations(&options->chains, chain_defaults(problem, CPU_CHAINS));
+}
+
+// Labels switch, so only the variables that do not depend on them are judged.
+static MixtureColumns add_variables(kc_fit *fit, const kc_mixture_options *options) {
+    const int size = options->truncation;
+    MixtureColumns columns = {.alpha = -1};
+    const struct {
+        int64_t *column;
+        kc_variable info;
+    } variables[] = {
+        {&columns.clusters, {"K", KC_TRANSFORMED, .is_integer = true, .is_judged = true}},
+        {&columns.alpha, {"alpha", KC_PARAMETER, .is_judged = true}},
+        {&columns.amu, {"amu", KC_PARAMETER, .is_judged = true}},
+        {&columns.bmu, {"bmu", KC_PARAMETER, .is_judged = true}},
+        {&columns.bprec, {"bprec", KC_PARAMETER, .is_judged = true}},
+        {&columns.pi, {"pi", KC_PARAMETER, 1, {size}, .is_judged = false}},
+        {&columns.mu, {"mu", KC_PARAMETER, 1, {size}, .is_judged = false}},
+        {&columns.tau, {"tau", KC_PARAMETER, 1, {size}, .is_judged = false}},
+        {&columns.occupied, {"occupied", KC_TRANSFORMED, 1, {size}, .is_integer = true}},
+        {&columns.dens, {"dens", KC_TRANSFORMED, 1, {options->grid.points}, .is_judged = true}},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
+        if (variables[i].column != &columns.alpha || options->alpha_prior.shape > 0)
+            *variables[i].column = fit_add_variable(fit, &variables[i].info)->first_column;
+    return columns;
+}
+
+static double grid_step(kc_grid grid) { return (grid.to - grid.from) / (grid.points - 1); }
+
+// Labels go by length, so a grid as long as the truncation would also label the components.
+static void label_grid(kc_fit *fit, const kc_mixture_options *options, Arena *arena) {
+    const kc_grid grid = options->grid;
+    if (grid.points == options->truncation)
+        return;
+    const double step = grid_step(grid), unit = pow(10, floor(log10(step)) - 3);
+    const char **labels = ARENA_NEW(arena, const char *, grid.points);
+    for (int i = 0; i < grid.points; i++) {
+        char text[G_ASCII_DTOSTR_BUF_SIZE];
+        const double point = unit * round((grid.from + i * step) / unit) + 0.0; // Never -0.
+        labels[i] = arena_printf(arena, "%s", g_ascii_formatd(text, sizeof text, "%.15g", point));
+    }
+    kc_fit_set_labels(fit, labels, grid.points);
+}
+
+static kc_status load_kernels(Sampler *sampler, kc_error *error) {
+    Device *device = sampler->fit->device;
+    const double start = clock_seconds();
+    sampler->start = device_kernel(device, KERNELS, "mixture_start");
+    sampler->sweep = device_kernel(device, KERNELS, "mixture_sweep");
+    sampler->propose = device_kernel(device, KERNELS, "mixture_propose");
+    sampler->weigh = device_kernel(device, KERNELS, "mixture_weigh");
+    sampler->choose = device_kernel(device, KERNELS, "mixture_choose");
+    sampler->allocate = device_kernel(device, KERNELS, "mixture_allocate");
+    sampler->update = device_kernel(device, KERNELS, "mixture_update");
+    sampler->fit->run.seconds.compile = clock_seconds() - start;
+    return device_finish(device, error);
+}
+
+static kc_status prepare(Sampler *sampler, const MixtureProblem *problem, Arena *arena,
+                         kc_error *error) {
+    const kc_mixture_options *options = &problem->options;
+    Device *device = sampler->fit->device;
+    sampler->ladder = ladder_upload(device, problem, arena);
+    MixtureArgs *args = &sampler->args;
+    *args = (MixtureArgs){
+        .prior = problem->prior,
+        .columns = add_variables(sampler->fit, options),
+        .components = options->truncation,
+        .pair_moves = options->pair_moves,
+        .data = sampler->ladder.rungs[0],
+        .centre = problem->centre,
+        .scale = problem->scale,
+        .grid_from = (options->grid.from - problem->centre) / problem->scale,
+        .grid_step = grid_step(options->grid) / problem->scale,
+        .grid_points = options->grid.points,
+        .chain_slots = MIXTURE_SCALARS +
+                       2 * (options->truncation * COMPONENT_SLOTS + sampler->ladder.most_nodes),
+    };
+    TRY(gibbs_schedule(sampler->fit, options->sweeps, &args->schedule, error));
+    const size_t lanes = (size_t)gibbs_tiles(sampler->fit) * device_traits(device)->info.lanes;
+    const size_t tallies = lanes * args->data.slices * options->truncation;
+    args->chains = device_allocate(device, arena, lanes, args->chain_slots * sizeof(double));
+    args->tallies = device_allocate(device, arena, tallies, TALLY_SLOTS * sizeof(double));
+    return load_kernels(sampler, error);
+}
+
+static void launch_stages(const Sampler *sampler) {
+    const kc_fit *fit = sampler->fit;
+    const MixtureArgs *args = &sampler->args;
+    const int64_t tiles = gibbs_tiles(fit);
+    if (args->pair_moves > 0) {
+        gibbs_launch(fit, sampler->propose, tiles, args);
+        gibbs_launch(fit, sampler->weigh, tiles * args->data.slices, args);
+        gibbs_launch(fit, sampler->choose, tiles, args);
+    }
+    gibbs_launch(fit, sampler->allocate, tiles * args->data.slices, args);
+    gibbs_launch(fit, sampler->update, tiles, args);
+}
+
+static void launch_sweeps(void *context, int first, int count) {
+    Sampler *sampler = context;
+    MixtureArgs *args = &sampler->args;
+    Schedule *schedule = &args->schedule;
+    schedule->count = count;
+    schedule->first = first;
+    if (sampler->ladder.rungs[0].slices == 1) {
+        gibbs_launch(sampler->fit, sampler->sweep, gibbs_tiles(sampler->fit), args);
+        return;
+    }
+    for (; schedule->first < first + count; schedule->first++) {
+        args->data = ladder_rung(&sampler->ladder, schedule->first, schedule->warmup);
+        launch_stages(sampler);
+    }
+}
+
+// The last component takes the whole rest of the stick, so points in it might have wanted more.
+static kc_status check_truncation(const Sampler *sampler, kc_error *error) {
+    kc_fit *fit = sampler->fit;
+    const int components = sampler->args.components;
+    const int64_t length = fit_length(fit), last = sampler->args.columns.occupied + components - 1;
+    g_autofree double *is_occupied = g_new(double, length);
+    TRY(device_download(fit->device, is_occupied, fit->values + last * length,
+                        length * sizeof(double), error));
+    double share = 0;
+    for (int64_t i = 0; i < length; i++)
+        share += is_occupied[i] / (double)length;
+    if (share > TOLERABLE_OVERFLOW)
+        fit_warn(fit,
+                 "The truncation binds: the last of the %d components is occupied in %.0f%% of "
+                 "the draws, so K may be too low. Raise --truncation.",
+                 components, 100 * share);
+    return KC_OK;
+}
+
+static void warn_of_data(kc_fit *fit, const MixtureProblem *problem) {
+    if (problem->missing > 0)
+        fit_warn(fit, "Missing values were left out: %" PRId64 " of %" PRId64 ".", problem->missing,
+                 problem->missing + problem->count);
+    // Finer rounding than this changes nothing that a user could see.
+    if (problem->infers_resolution && problem->options.resolution > 0.01 * problem->scale)
+        fit_warn(fit,
+                 "Some values are tied, so all were taken as rounded to steps of %g, their least "
+                 "gap. If the step is another, give --resolution.",
+                 problem->options.resolution);
+}
+
+kc_status mixture_sample(const MixtureProblem *problem, kc_fit **fit, kc_error *error) {
+    const kc_chain_options *chains = &problem->options.chains;
+    g_autoptr(Device) device = NULL;
+    TRY(device_open(chains->device, cpu_seconds(problem), &device, error));
+    kc_run run;
+    TRY(chains_plan(chains, chain_defaults(problem, device_traits(device)->busy_chains), &run,
+                    error));
+
+    g_autoptr(kc_fit) made = fit_new(device, &run);
+    g_autoptr(Arena) arena = arena_new();
+    Sampler sampler = {.fit = made};
+    TRY(prepare(&sampler, problem, arena, error));
+    gibbs_launch(made, sampler.start, gibbs_tiles(made), &sampler.args);
+    TRY(gibbs_iterate(made, &sampler.args.schedule, &chains->progress, launch_sweeps, &sampler,
+                      error));
+    label_grid(made, &problem->options, arena);
+    warn_of_data(made, problem);
+    TRY(check_truncation(&sampler, error));
+    *fit = g_steal_pointer(&made);
+    return KC_OK;
+}
+
+kc_status kc_mixture(const double *values, int64_t count, const kc_mixture_options *options,
+                     kc_fit **fit, kc_error *error) {
+    const double start = clock_seconds();
+    g_autoptr(Arena) arena = arena_new();
+    MixtureProblem problem;
+    TRY(mixture_pose(values, count, options, arena, &problem, error));
+    TRY(mixture_sample(&problem, fit, error));
+    (*fit)->run.seconds.total = clock_seconds() - start;
+    return KC_OK;
+}
