@@ -5,9 +5,12 @@
 #ifndef KILOCHAIN_H
 #define KILOCHAIN_H
 
+#include "kilochain/columns.h"
 #include "kilochain/core.h"
 #include "kilochain/data.h"
+#include "kilochain/dlm.h"
 #include "kilochain/fit.h"
+#include "kilochain/mixture.h"
 #include "kilochain/stan.h"
 #include "kilochain/summary.h"
 

@@ -1,0 +1,210 @@
+// Runs the dynamic linear model's sampler (kernels/dlm/sweep.c) and names its draws.
+#include "host/base/clock.h"
+#include "host/chains/plan.h"
+#include "host/dlm/guide.h"
+#include "host/dlm/launch.h"
+#include "host/dlm/priors.h"
+#include "host/gibbs/run.h"
+
+enum { LEAST_CHAINS = 8, CPU_CHAINS = 32, MAX_ROUNDS = 10000, LEAPS_A_ROUND = 8, LESSONS = 4 };
+
+typedef struct {
+    kc_fit *fit;
+    DlmLauncher launcher;
+    DlmSampleArgs args;
+    Kernel *start, *forget_sums, *sweep;
+    double *guides;      // [series][guide], the host's copy.
+    double *chains;      // Room for the host's copy of the chains' memory.
+    size_t series_cells; // Doubles of that memory for each series.
+    int latest_lesson;   // The sweep at which the guides last changed.
+} Sampler;
+
+kc_dlm_options kc_dlm_defaults(void) {
+    return (kc_dlm_options){.chains = kc_chain_defaults(), .marginal_moves = 1};
+}
+
+// Many series keep a device busy with few chains each, but a tile holds only one series.
+static ChainDefaults chain_defaults(const DlmProblem *problem, int busy_chains, int lanes) {
+    const int series = problem->series->count;
+    const int tiles = MAX(busy_chains / series, LEAST_CHAINS) / lanes;
+    return (ChainDefaults){
+        .chains = MAX(tiles, 1) * lanes,
+        .warmup = 64,
+        .total_draws = series == 1 ? 8000 : 4000,
+        .least_draws = 20,
+    };
+}
+
+static double cpu_seconds(const DlmProblem *problem, const kc_dlm_options *options) {
+    const double passes =
+        6 + options->marginal_moves * (double)(LEAPS_A_ROUND + problem->variances);
+    return passes * dlm_filter_seconds(problem) * problem->series->count *
+           chains_iterations(&options->chains, chain_defaults(problem, CPU_CHAINS, 1));
+}
+
+// Returns the variable's first column. Dimensions of 0, and that of a lone series, are left out.
+static int64_t add_variable(kc_fit *fit, const char *name, kc_role role, int series, int rows,
+                            int columns) {
+    kc_variable info = {name, role, .is_judged = true};
+    const int dims[] = {series > 1 ? series : 0, rows, columns};
+    for (size_t d = 0; d < G_N_ELEMENTS(dims); d++)
+        if (dims[d] > 0)
+            info.dims[info.rank++] = dims[d];
+    return fit_add_variable(fit, &info)->first_column;
+}
+
+static DlmColumns add_variables(kc_fit *fit, const DlmProblem *problem, bool keeps_states) {
+    const int series = problem->series->count, parts = problem->system->parts.count;
+    DlmColumns columns = {add_variable(fit, "V", KC_PARAMETER, series, 0, 0), -1, -1, -1};
+    if (problem->variances > 1)
+        columns.evolution = add_variable(fit, "W", KC_PARAMETER, series, problem->variances - 1, 0);
+    if (keeps_states)
+        columns.state = add_variable(fit, "state", KC_PARAMETER, series, problem->length, parts);
+    if (problem->horizon > 0)
+        columns.forecast = add_variable(fit, "forecast", KC_GENERATED, series, problem->horizon, 0);
+    return columns;
+}
+
+// Names the series, or for one series the rows of W. Labels go by length, so W must be the only
+// variable of its own.
+static void label_rows(kc_fit *fit, const DlmProblem *problem, bool keeps_states) {
+    const kc_dlm_parts *parts = &problem->system->parts;
+    const int evolving = problem->variances - 1;
+    g_autoptr(GPtrArray) labels = g_ptr_array_new();
+    if (problem->series->count > 1)
+        for (int s = 0; s < problem->series->count; s++)
+            g_ptr_array_add(labels, (char *)problem->facts[s].name);
+    else if (evolving != problem->horizon && !(keeps_states && evolving == problem->length))
+        for (int part = 0; part < parts->count; part++)
+            if (!parts->part[part].is_static)
+                g_ptr_array_add(labels, (char *)parts->part[part].name);
+    kc_fit_set_labels(fit, (const char *const *)labels->pdata, labels->len);
+}
+
+static size_t guide_bytes(const DlmSampleArgs *args) {
+    return sizeof(double) * args->series * GUIDE_SIZE(args->model.variances);
+}
+
+static kc_status load_kernels(Sampler *sampler, const DlmProblem *problem, kc_error *error) {
+    const double start = clock_seconds();
+    TRY(dlm_compile(problem, &sampler->launcher, error));
+    sampler->start = dlm_kernel(&sampler->launcher, "dlm_start");
+    sampler->forget_sums = dlm_kernel(&sampler->launcher, "dlm_forget_sums");
+    sampler->sweep = dlm_kernel(&sampler->launcher, "dlm_sweep");
+    sampler->fit->run.seconds.compile = clock_seconds() - start;
+    return device_finish(sampler->fit->device, error);
+}
+
+static kc_status prepare(Sampler *sampler, const DlmProblem *problem, const kc_dlm_options *options,
+                         const DlmPriors *priors, Arena *arena, kc_error *error) {
+    kc_fit *fit = sampler->fit;
+    Device *device = fit->device;
+    const int64_t series = problem->series->count, variances = problem->variances;
+    DlmSampleArgs *args = &sampler->args;
+    *args = (DlmSampleArgs){
+        .columns = add_variables(fit, problem, options->keeps_states),
+        .series = (int)series,
+        .leaps = options->marginal_moves * LEAPS_A_ROUND,
+        .steps = options->marginal_moves * (int)variances,
+        .priors =
+            device_clone(device, arena, priors->priors, series * variances, sizeof(VariancePrior)),
+    };
+    TRY(gibbs_schedule(fit, 1, &args->schedule, error));
+    sampler->launcher =
+        (DlmLauncher){device, "kernels/dlm/sweep.c", .tiles = series * gibbs_tiles(fit)};
+    TRY(dlm_upload(problem, priors->spare_scale, &sampler->launcher, arena, &args->model, error));
+    sampler->guides = priors->guides;
+    args->guides = device_clone(device, arena, priors->guides, guide_bytes(args), 1);
+    sampler->series_cells =
+        CHAIN_SLOTS(variances) * gibbs_tiles(fit) * device_traits(device)->info.lanes;
+    args->chains = device_allocate(device, arena, series * sampler->series_cells, sizeof(double));
+    sampler->chains = arena_try_allocate(arena, series * sampler->series_cells, sizeof(double));
+    if (!sampler->chains)
+        return FAIL(error, KC_FAILED, "out of memory; take fewer chains or series");
+    return load_kernels(sampler, problem, error);
+}
+
+// Pools each series' chains into a new guide. A failure stays with the device.
+static void learn(Sampler *sampler, int sweep) {
+    DlmSampleArgs *args = &sampler->args;
+    Device *device = sampler->fit->device;
+    kc_error kept_by_device;
+    if (device_download(device, sampler->chains, args->chains,
+                        sizeof(double) * args->series * sampler->series_cells,
+                        &kept_by_device) != KC_OK)
+        return;
+    const int variances = args->model.variances;
+    for (int64_t s = 0; s < args->series; s++) {
+        const PooledSums sums = {sampler->chains + s * sampler->series_cells, args->schedule.chains,
+                                 device_traits(device)->info.lanes, sweep - sampler->latest_lesson};
+        guide_learn(sampler->guides + s * GUIDE_SIZE(variances), variances, &sums);
+    }
+    device_upload(device, args->guides, sampler->guides, guide_bytes(args));
+    dlm_launch(&sampler->launcher, sampler->forget_sums, &args->model);
+    sampler->latest_lesson = sweep;
+}
+
+// The guides change after an eighth, a quarter, a half and the whole of warm-up.
+static int next_lesson(int warmup, int sweep) {
+    for (int halvings = LESSONS - 1; halvings >= 0; halvings--)
+        if (warmup >> halvings > sweep)
+            return warmup >> halvings;
+    return G_MAXINT;
+}
+
+static void launch_sweeps(void *context, int first, int count) {
+    Sampler *sampler = context;
+    Schedule *schedule = &sampler->args.schedule;
+    for (const int end = first + count; first < end; first += schedule->count) {
+        const int lesson = next_lesson(schedule->warmup, first);
+        schedule->first = first;
+        schedule->count = MIN(end, lesson) - first;
+        dlm_launch(&sampler->launcher, sampler->sweep, &sampler->args.model);
+        if (lesson <= MIN(end, schedule->warmup))
+            learn(sampler, lesson);
+    }
+}
+
+static void warn_of_few_values(kc_fit *fit, const DlmProblem *problem) {
+    for (int s = 0; s < problem->series->count; s++)
+        if (problem->facts[s].observed <= problem->system->modelled) {
+            fit_warn(fit,
+                     "%s has no more values than the model has states, so its variances rest on "
+                     "the priors.",
+                     problem->facts[s].name);
+            return;
+        }
+}
+
+kc_status kc_dlm(const kc_dlm_model *model, const kc_columns *series, const kc_dlm_options *options,
+                 kc_fit **fit, kc_error *error) {
+    const double start = clock_seconds();
+    if (options->marginal_moves < 0 || options->marginal_moves > MAX_ROUNDS)
+        return FAIL(error, KC_BAD_OPTION, "marginal moves must be from 0 to %d", MAX_ROUNDS);
+    g_autoptr(Arena) arena = arena_new();
+    DlmProblem problem;
+    DlmPriors priors;
+    TRY(dlm_pose(model, series, options->horizon, arena, &problem, error));
+    TRY(dlm_choose_priors(&problem, options, arena, &priors, error));
+
+    g_autoptr(Device) device = NULL;
+    TRY(device_open(options->chains.device, cpu_seconds(&problem, options), &device, error));
+    const DeviceTraits *traits = device_traits(device);
+    kc_run run;
+    TRY(chains_plan(&options->chains,
+                    chain_defaults(&problem, traits->busy_chains, traits->info.lanes), &run,
+                    error));
+    g_autoptr(kc_fit) made = fit_new(device, &run);
+    Sampler sampler = {.fit = made};
+    TRY(prepare(&sampler, &problem, options, &priors, arena, error));
+    dlm_launch(&sampler.launcher, sampler.start, &sampler.args.model);
+    dlm_launch(&sampler.launcher, sampler.forget_sums, &sampler.args.model);
+    TRY(gibbs_iterate(made, &sampler.args.schedule, &options->chains.progress, launch_sweeps,
+                      &sampler, error));
+
+    label_rows(made, &problem, options->keeps_states);
+    warn_of_few_values(made, &problem);
+    made->run.seconds.total = clock_seconds() - start;
+    *fit = g_steal_pointer(&made);
+    return KC_OK;
+}
