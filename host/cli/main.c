@@ -11,11 +11,14 @@ enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_BAD_USAGE = 2, EXIT_INTERRUPTED = 13
 extern const Command SAMPLE_COMMAND;
 extern const Command PREDICT_COMMAND;
 extern const Command LOGP_COMMAND;
+extern const Command MIXTURE_COMMAND;
+extern const Command DLM_COMMAND;
 extern const Command SUMMARY_COMMAND;
 extern const Command DEVICES_COMMAND;
 
 static const Command *const COMMANDS[] = {
-    &SAMPLE_COMMAND, &PREDICT_COMMAND, &LOGP_COMMAND, &SUMMARY_COMMAND, &DEVICES_COMMAND, NULL,
+    &SAMPLE_COMMAND, &PREDICT_COMMAND, &LOGP_COMMAND,    &MIXTURE_COMMAND,
+    &DLM_COMMAND,    &SUMMARY_COMMAND, &DEVICES_COMMAND, NULL,
 };
 
 static const Command PROGRAM = {

@@ -14,6 +14,16 @@ def refuse_constant(name):
     raise AssertionError(f"{name} is not JSON")
 
 
+def rows_by_name(summary):
+    return {row["variable"]: row for row in summary["variables"]}
+
+
+def assert_agrees(row, mean, sd):
+    """Within 4.5 Monte Carlo standard errors, or else 0.02 sd for a mean and 5% for an sd."""
+    assert abs(row["mean"] - mean) <= max(4.5 * row["mcse_mean"], 0.02 * sd), (row, mean)
+    assert abs(row["sd"] - sd) <= max(4.5 * row["mcse_sd"], 0.05 * sd), (row, sd)
+
+
 class Kilochain:
     """The program on the device under test, which $KILOCHAIN_TEST_DEVICE may set to cuda."""
 

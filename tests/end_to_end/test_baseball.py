@@ -8,7 +8,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from conftest import ROOT
+from conftest import ROOT, assert_agrees, rows_by_name
 
 FOLDER = ROOT / "models/baseball"
 DATA = FOLDER / "baseball.csv"
@@ -26,10 +26,6 @@ def sample(kilochain, program, *options):
     return kilochain.json(
         "sample", FOLDER / f"{program}.stan", "--data", DATA, "--seed", 1, *options
     )
-
-
-def rows_by_name(summary):
-    return {row["variable"]: row for row in summary["variables"]}
 
 
 def binomial_moments(trials, mean, sd):
@@ -50,12 +46,6 @@ def expected_moments(program):
         moments[f"hits_rep[{n + 1}]"] = binomial_moments(int(player["at_bats"]), *phi)
         moments[f"season_hits_rep[{n + 1}]"] = season
     return moments
-
-
-def assert_agrees(row, mean, sd):
-    """Within 4.5 Monte Carlo standard errors, or else 0.02 sd for a mean and 5% for an sd."""
-    assert abs(row["mean"] - mean) <= max(4.5 * row["mcse_mean"], 0.02 * sd), (row, mean)
-    assert abs(row["sd"] - sd) <= max(4.5 * row["mcse_sd"], 0.05 * sd), (row, sd)
 
 
 def log_beta(a, b):
