@@ -176,18 +176,18 @@ void metric_fit_scales(Metric *metric, Pool *pool) {
     }
 }
 
-double pool_unmixed_part(const Pool *pool, int *length) {
+PoolMixing pool_mixing(const Pool *pool) {
     g_autoptr(Arena) arena = arena_new();
     const Matrix positions = pool->positions;
     const int chains = positions.rows / pool->draws;
     const int cuts = MIN((LEAST_PIECES + chains - 1) / chains, pool->draws), pieces = chains * cuts;
-    *length = pool->draws / cuts;
+    const int length = pool->draws / cuts;
     double *between = ARENA_NEW(arena, double, positions.columns);
     double *total = ARENA_NEW(arena, double, positions.columns);
     double *sums = ARENA_NEW(arena, double, positions.columns);
     for (int piece = 0; piece < pieces; piece++) {
-        const int first = piece / cuts * pool->draws + piece % cuts * *length;
-        for (int n = first; n < first + *length; n++) {
+        const int first = piece / cuts * pool->draws + piece % cuts * length;
+        for (int n = first; n < first + length; n++) {
             const double *row = matrix_row(positions, n);
 #pragma omp simd
             for (int i = 0; i < positions.columns; i++) {
@@ -196,12 +196,12 @@ double pool_unmixed_part(const Pool *pool, int *length) {
             }
         }
         for (int i = 0; i < positions.columns; i++) {
-            between[i] += sums[i] * sums[i] / *length;
+            between[i] += sums[i] * sums[i] / length;
             sums[i] = 0;
         }
     }
     double largest = 0;
     for (int i = 0; i < positions.columns; i++)
         largest = fmax(largest, total[i] > 0 ? between[i] / total[i] : 1);
-    return largest;
+    return (PoolMixing){largest, largest / fmax(1 - largest, 0.5) * length * pool->thin};
 }

@@ -12,7 +12,7 @@
 // In the model's coordinates. A chain's draws are consecutive rows.
 typedef struct {
     Matrix positions, gradients;
-    int draws; // Of each chain.
+    int draws, thin; // Of each chain.
 } Pool;
 
 int metric_max_rank(int dimension);
@@ -41,9 +41,13 @@ void metric_fit_directions(Metric *metric, const Pool *whitened, int candidates,
 // The host's arithmetic in that.
 double metric_fitting_operations(const Pool *pool, int candidates);
 
-// The largest part of any coordinate's variance that lies between chains rather than within them:
-// near 1 if the chains have hardly moved, and their autocorrelation time over their length if they
-// have. Few chains are cut into pieces, whose length in draws is returned too.
-double pool_unmixed_part(const Pool *pool, int *length);
+// Of the slowest coordinate.
+typedef struct {
+    double between_part; // Of its variance, between chains: near 1 if they have hardly moved.
+    double memory;       // Its autocorrelation time; at most twice the length of a chain.
+} PoolMixing;
+
+// Takes a whitened pool. Few chains are cut into pieces, which then count as chains.
+PoolMixing pool_mixing(const Pool *pool);
 
 #endif

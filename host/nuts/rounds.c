@@ -14,6 +14,7 @@ enum {
 // The part of the sampling's arithmetic that one estimate of the metric may add. It is small
 // because the host has one core and no lanes.
 static const double FITTING_BUDGET = 0.004;
+static const double USUAL_MEMORY = 5; // Iterations.
 
 void warmup_open(Warmup *warmup, Sampler *sampler, kc_run *run) {
     Arena *arena = sampler->arena;
@@ -30,7 +31,8 @@ void warmup_open(Warmup *warmup, Sampler *sampler, kc_run *run) {
         .standings = ARENA_NEW(arena, Standing, run->chains),
         .record.positions = DEVICE_NEW(sampler->device, arena, double, values),
         .record.gradients = DEVICE_NEW(sampler->device, arena, double, values),
-        .pool = {matrix_new(arena, capacity, dimension), matrix_new(arena, capacity, dimension), 0},
+        .pool.positions = matrix_new(arena, capacity, dimension),
+        .pool.gradients = matrix_new(arena, capacity, dimension),
         .capacity = capacity,
         .scratch = ARENA_NEW(arena, double, run->chains),
     };
@@ -70,6 +72,7 @@ static kc_status run_pooled(Warmup *warmup, const Learner *learner, ChainPhase o
 
     Pool *pool = &warmup->pool;
     pool->draws = record->draws;
+    pool->thin = record->thin;
     pool->positions.rows = pool->gradients.rows = record->rows * record->draws;
     const size_t bytes = sizeof(double) * pool->positions.rows * warmup->dimension;
     TRY(device_download(sampler->device, pool->positions.values, record->positions, bytes, error));
@@ -140,16 +143,17 @@ static void drop_from_pool(Warmup *warmup) {
         pool->positions.rows = pool->gradients.rows = kept;
 }
 
-// As many directions as the pool can support and the run can afford. The longer the trees, the more
-// there is to save.
-static int count_candidates(const Warmup *warmup, int least) {
+// As many directions as the pool can support and the run can afford. The longer the trees and the
+// slower the mixing, the more there is to save.
+static int count_candidates(const Warmup *warmup, const Learner *learner) {
     const kc_run *run = warmup->run;
     const double sampling = (double)run->chains * run->draws * run->thin * warmup->tree_leaves *
-                            leapfrog_operations(warmup->sampler->density);
+                            leapfrog_operations(warmup->sampler->density) *
+                            fmax(learner->mixing.memory / USUAL_MEMORY, 1);
     // A device with more lanes to fill finishes that much sooner.
     const double speed = MAX(1, device_traits(warmup->sampler->device)->busy_chains / 32);
     int count = MIN(metric_max_rank(warmup->dimension), warmup->pool.positions.rows / 3);
-    while (count > least &&
+    while (count > learner->candidates &&
            metric_fitting_operations(&warmup->pool, count) > FITTING_BUDGET * sampling / speed)
         count = count * 3 / 4;
     return count;
@@ -158,7 +162,8 @@ static int count_candidates(const Warmup *warmup, int least) {
 void learn_metric(Warmup *warmup, Learner *learner) {
     drop_from_pool(warmup);
     metric_fit_scales(&learner->metric, &warmup->pool);
-    const int candidates = count_candidates(warmup, learner->candidates);
+    learner->mixing = pool_mixing(&warmup->pool);
+    const int candidates = count_candidates(warmup, learner);
     if (candidates >= 2)
         metric_fit_directions(&learner->metric, &warmup->pool, candidates,
                               leapfrog_operations(warmup->sampler->density));

@@ -19,8 +19,9 @@ typedef struct {
 // A metric, with what its estimation carries from round to round.
 typedef struct {
     Metric metric;
-    int rounds;     // Since its chains started.
-    int candidates; // The most directions that it has been worth trying.
+    PoolMixing mixing; // In its latest round.
+    int rounds;        // Since its chains started.
+    int candidates;    // The most directions that it has been worth trying.
 } Learner;
 
 typedef struct {
@@ -60,8 +61,7 @@ void learn_metric(Warmup *warmup, Learner *learner);
 kc_status gather_strays(Warmup *warmup, bool *has_moved, kc_error *error);
 
 // Tunes the step size that all chains share, and the acceptance target unless the run has one.
-// Chains forget their past in about `memory` iterations.
-kc_status tune_step_size(Warmup *warmup, double memory, kc_error *error);
+kc_status tune_step_size(Warmup *warmup, kc_error *error);
 
 static inline bool is_automatic(const Warmup *warmup) {
     return warmup->run->warmup == KC_AUTOMATIC;

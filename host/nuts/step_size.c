@@ -12,6 +12,7 @@ enum {
     ROUND_DRAWS = 160,
     DOUBT_DRAWS = 500, // At one target, once a trajectory has been rough.
     LEAST_ITERATIONS = 4,
+    LEAST_MEMORY = 3,
     ASKED_ROUNDS = 8, // Into which the rest of a warm-up of given length is cut.
     MAX_ROUNDS = 16,
 };
@@ -132,14 +133,15 @@ static int round_length(const Warmup *warmup, const Tuner *tuner, int round, dou
     return left < length * 3 / 2 ? left : length;
 }
 
-kc_status tune_step_size(Warmup *warmup, double memory, kc_error *error) {
+kc_status tune_step_size(Warmup *warmup, kc_error *error) {
     kc_run *run = warmup->run;
     Tuner tuner = {.target = run->adapt_delta > 0 ? run->adapt_delta : TARGETS[0],
                    .may_raise = run->adapt_delta == 0};
     // More draws have a smaller Monte Carlo error, in which less bias can hide.
     const double draws = (double)run->chains * run->draws;
     tuner.harmless_rough_rate = HARMLESS_ROUGH_RATE * sqrt(fmin(USUAL_DRAWS / draws, 1));
-    const double forgetting = iterations_to_forget(run, memory);
+    const double forgetting =
+        iterations_to_forget(run, fmax(warmup->crowd.mixing.memory, LEAST_MEMORY));
     TRY(guess_step_size(warmup, &tuner, error));
     const int first = warmup->done;
     for (int round = 0; warmup->done < warmup->limit; round++) {

@@ -7,6 +7,7 @@
 enum {
     CLIMBING_DRAWS = 24, // In a round, from all chains together.
     CLIMBING_ITERATIONS = 5,
+    SHARED_CLIMBING_ROUNDS = 5,
     SETTLING_DRAWS = 192,
     SETTLING_ITERATIONS = 10,
     MAX_ITERATIONS = 250, // In a round.
@@ -14,22 +15,24 @@ enum {
 };
 
 static const double METRIC_PART = 0.7; // Of the limit. The step size gets the rest.
-static const double MIXED_PART = 0.5;  // See pool_unmixed_part.
+static const double MIXED_PART = 0.5;  // Of the variance, between chains.
 
 static void select_all(Warmup *warmup) {
     for (int c = 0; c < warmup->run->chains; c++)
         warmup->standings[c].takes_part = true;
 }
 
-// Whether the middle chain's log density rose by more than chance would have it.
+// Whether the middle chain's log density rose by more than chance would have it. After the first
+// few rounds only the leaders count, and the others become strays.
 static bool is_climbing(Warmup *warmup) {
-    const int chains = warmup->run->chains;
-    for (int c = 0; c < chains; c++) {
+    int count = 0;
+    for (int c = 0; c < warmup->run->chains; c++) {
         const Tally *tally = &warmup->sampler->chains[c].tally;
-        warmup->scratch[c] = tally->last_lp - tally->first_lp;
+        if (warmup->crowd.rounds <= SHARED_CLIMBING_ROUNDS || !warmup->standings[c].is_behind)
+            warmup->scratch[count++] = tally->last_lp - tally->first_lp;
     }
     const double spread = sqrt(warmup->dimension + 1.0); // Of one chain's rise, for a normal.
-    return median(warmup->scratch, chains) > spread * (1 + 2 / sqrt(chains));
+    return median(warmup->scratch, count) > spread * (1 + 2 / sqrt(count));
 }
 
 // Correlations take a pool of several times the dimension, which a long enough run repays.
@@ -42,14 +45,8 @@ static int settling_iterations(const Warmup *warmup) {
     return MIN(iterations_for(draws, run->chains, SETTLING_ITERATIONS), MAX_ITERATIONS);
 }
 
-// What a round showed.
-typedef struct {
-    bool is_steady; // No chain is still on its way to the typical set.
-    bool has_mixed;
-    double memory; // The slowest coordinate's autocorrelation time, in iterations.
-} Outcome;
-
-static kc_status learn_together(Warmup *warmup, int iterations, Outcome *outcome, kc_error *error) {
+// One round for all chains. It is steady if none is still on its way to the typical set.
+static kc_status learn_together(Warmup *warmup, int iterations, bool *is_steady, kc_error *error) {
     select_all(warmup);
     TRY(explore(warmup, &warmup->crowd, iterations, error));
     warmup->done += iterations;
@@ -57,29 +54,26 @@ static kc_status learn_together(Warmup *warmup, int iterations, Outcome *outcome
     for (int c = 0; c < warmup->run->chains && has_arrived; c++)
         warmup->standings[c].takes_part = !warmup->standings[c].is_behind;
     learn_metric(warmup, &warmup->crowd);
-
-    int length = 0;
-    const double unmixed = pool_unmixed_part(&warmup->pool, &length);
-    const double memory = unmixed / fmax(1 - unmixed, 0.5) * length * warmup->record.thin;
     bool has_moved = false;
     if (has_arrived)
         TRY(gather_strays(warmup, &has_moved, error));
-    *outcome = (Outcome){has_arrived && !has_moved, unmixed < MIXED_PART, memory};
+    *is_steady = has_arrived && !has_moved;
     return KC_OK;
 }
 
-static kc_status settle_metric(Warmup *warmup, Outcome *outcome, kc_error *error) {
+static kc_status settle_metric(Warmup *warmup, kc_error *error) {
     const int end = (int)(METRIC_PART * warmup->limit);
     const int climbing = iterations_for(CLIMBING_DRAWS, warmup->run->chains, CLIMBING_ITERATIONS);
     for (int length = climbing; warmup->done < end;) {
         const int left = end - warmup->done, iterations = left < length * 3 / 2 ? left : length;
-        TRY(learn_together(warmup, iterations, outcome, error));
+        bool is_steady = false;
+        TRY(learn_together(warmup, iterations, &is_steady, error));
         const int enough = settling_iterations(warmup);
-        if (!outcome->is_steady)
+        if (!is_steady)
             length = MAX(climbing, warmup->done / 8);
         else if (length < enough)
             length = MIN(enough, 3 * length);
-        else if (is_automatic(warmup) && outcome->has_mixed)
+        else if (is_automatic(warmup) && warmup->crowd.mixing.between_part < MIXED_PART)
             break;
         else
             length = MIN(length * 3 / 2, MAX_ITERATIONS);
@@ -92,9 +86,8 @@ kc_status warm_up(Sampler *sampler, kc_run *run, Metric *metric, kc_error *error
     warmup_open(&warmup, sampler, run);
     select_all(&warmup);
     TRY(start_chains(&warmup, &warmup.crowd, error));
-    Outcome outcome = {0};
-    TRY(settle_metric(&warmup, &outcome, error));
-    TRY(tune_step_size(&warmup, fmax(outcome.memory, 3), error));
+    TRY(settle_metric(&warmup, error));
+    TRY(tune_step_size(&warmup, error));
     run->warmup = warmup.done;
     *metric = warmup.crowd.metric;
     return KC_OK;

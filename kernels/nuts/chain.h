@@ -165,10 +165,17 @@ DEVICE bool arrive(Walker *w, const Evaluation *found) {
     return true;
 }
 
+// Whether the density is higher by this much, and by at least half of what the gradients promised.
+// A wild step may land higher by luck, but somewhere that takes long to leave.
+DEVICE bool has_risen(const Walker *w, const Evaluation *found, double least) {
+    const double start = w->tree.start_energy;
+    return is_valid(found) && found->leaf.lp > w->tree.sample.lp + least &&
+           found->leaf.energy - start < found->leaf.lp + start;
+}
+
 // Whether the density has risen by more than any momentum of the typical set could pay for.
 DEVICE bool rises_steeply(const Walker *w, const Evaluation *found) {
-    return w->chain.tunes_step && is_valid(found) &&
-           found->leaf.lp > w->tree.sample.lp + 10 + 4 * sqrt((double)DIMENSION);
+    return w->chain.tunes_step && has_risen(w, found, 10 + 4 * sqrt((double)DIMENSION));
 }
 
 // Doubles or halves the step size until it is the largest at which one step is likely accepted. Far
@@ -189,7 +196,7 @@ DEVICE void probe(Walker *w, const Evaluation *found) {
 DEVICE TreeOutcome climb(Walker *w, const Evaluation *found) {
     Tree *tree = &w->tree;
     tree->leaves++;
-    if (is_valid(found) && found->leaf.lp > tree->sample.lp) {
+    if (has_risen(w, found, 0)) {
         store_point(w, sample_point(w));
         tree->sample = found->leaf;
         w->chain.phase = CHAIN_CLIMBING;

@@ -70,6 +70,16 @@ TEST_F(Posterior, WildScalesCostNoMoreThanUnitOnes) {
     }
 }
 
+// As in a regression, whose residual variance first rises to meet coefficients that are far out.
+TEST_F(Posterior, DistantOneIsReachedCheaply) {
+    Target distant = {FUNNEL, 10, 0.3, {}, std::vector<double>(10, 1e-3)};
+    distant.scales[0] = 1;
+    ASSERT_OK(sample(distant, test_options(16), &draws));
+    expect_moments(draws, 0, 0, 0.3);
+    const double sampling = mean_leaves(draws) * double(draws.length());
+    EXPECT_LT(double(draws.run.gradients) - sampling, sampling / 2);
+}
+
 TEST_F(Posterior, CorrelationsAreLearned) {
     for (int dimension : {2, 10, 101}) {
         SCOPED_TRACE(dimension);

@@ -184,6 +184,17 @@ TEST(Transition, DivergesWithoutMoving) {
     EXPECT_EQ(sd(draws.coordinate(0)), 0);
 }
 
+// With a step at which nothing moves, the draws are the starting points.
+TEST(Transition, SuperchainsShareTheirStart) {
+    const Draws draws = make_transitions({NORMAL, 10}, test_options(64, 0, 1), 100, 0);
+    const std::vector<double> starts = draws.coordinate(9);
+    ASSERT_EQ(draws.run.superchain_size, 4);
+    for (size_t c = 1; c < starts.size(); c++) {
+        EXPECT_EQ(starts[c] == starts[c - 1], c % 4 != 0) << c;
+        EXPECT_LT(std::fabs(starts[c]), 2);
+    }
+}
+
 // Small steps conserve energy only if the gradient is transformed as the position is.
 TEST(Transition, ConservesEnergyUnderEachFormOfMetric) {
     kc_sample_options options = test_options(1, 0, 3);
