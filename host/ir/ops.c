@@ -88,6 +88,7 @@ static const Row ROWS[OP_COUNT] = {
     [OP_LOG_INC_BETA] = SPECIAL(3, 5000, incomplete, log_inc_beta, "log_inc_beta__"),
     [OP_LOG_INC_BETA_DA] = SPECIAL(3, 5000, incomplete, log_inc_beta_da, 0),
     [OP_LOG_INC_BETA_DB] = SPECIAL(3, 5000, incomplete, log_inc_beta_db, 0),
+    [OP_LOG_BETA_DENSITY] = SPECIAL(3, 1000, incomplete, log_beta_density, 0),
 
     [OP_UNIFORM] = VARIATE(0, uniform),         [OP_NORMAL] = VARIATE(0, normal),
     [OP_EXPONENTIAL] = VARIATE(0, exponential), [OP_GAMMA] = VARIATE(1, gamma),

@@ -177,4 +177,13 @@ COLD real lane_log_inc_beta(real a, real b, real x) { EACH_LANE(x, BETA_TAIL(0, 
 COLD real lane_log_inc_beta_da(real a, real b, real x) { EACH_LANE(x, BETA_TAIL(1, 0).slope); }
 COLD real lane_log_inc_beta_db(real a, real b, real x) { EACH_LANE(x, BETA_TAIL(0, 1).slope); }
 
+// The log of the derivative of I_x(a, b) in x, for 0 < x < 1. It keeps its digits at large shapes.
+DEVICE double log_beta_density(double a, double b, double x) {
+    return log_beta_front(dual(a, 0), dual(b, 0), x, 1 - x).value - log(x * (1 - x));
+}
+
+COLD real lane_log_beta_density(real a, real b, real x) {
+    EACH_LANE(x, log_beta_density(lane_of(a, l), lane_of(b, l), lane_of(x, l)));
+}
+
 #endif

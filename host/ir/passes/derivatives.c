@@ -116,14 +116,6 @@ static Node *gamma_hazard(const Rule *rule) {
     return hazard(rule, MINUS(MINUS(TIMES(MINUS(a, NUMBER(1)), F(LOG, x)), x), F(LGAMMA, a)));
 }
 
-static Node *beta_hazard(const Rule *rule) {
-    Node *a = X, *b = Y, *x = Z;
-    Node *log_beta = MINUS(PLUS(F(LGAMMA, a), F(LGAMMA, b)), F(LGAMMA, PLUS(a, b)));
-    Node *powers = TIMES(MINUS(a, NUMBER(1)), F(LOG, x));
-    powers = PLUS(powers, TIMES(MINUS(b, NUMBER(1)), F(LOG1P, F(NEGATE, x))));
-    return hazard(rule, MINUS(powers, log_beta));
-}
-
 // DLMF 10.6.1.
 static Node *bessel_slope(const Rule *rule) {
     Node *below = ir_binary(rule->b, rule->node->op, MINUS(X, NUMBER(1)), Y);
@@ -157,7 +149,7 @@ static Node *special_slope(const Rule *rule, int arg) {
     case OP_LOG_GAMMA_Q: return arg == 0 ? F2(LOG_GAMMA_Q_DA, X, Y) : F(NEGATE, gamma_hazard(rule));
     case OP_LOG_INC_BETA:
         return arg == 2
-                   ? beta_hazard(rule)
+                   ? hazard(rule, ir_op(rule->b, OP_LOG_BETA_DENSITY, X, Y, Z))
                    : ir_op(rule->b, arg == 0 ? OP_LOG_INC_BETA_DA : OP_LOG_INC_BETA_DB, X, Y, Z);
     default: return NULL;
     }
