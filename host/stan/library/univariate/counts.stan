@@ -45,6 +45,20 @@ real log_multichoose__(real shape, int y) {
   return lgamma_rise__(shape, y) - lgamma(y + 1.0);
 }
 
+// Its sum over counts that share a shape. The gamma functions are half of a regression's work, and
+// small counts repeat, so each of those is taken once.
+real log_multichoose__(real shape, array[] int y) {
+  array[size(y)] int repeats = rep_array(0, size(y));
+  real total = 0;
+  for (count in y) {
+    check_nonnegative__(count);
+    if (count > size(y)) total += log_multichoose__(shape, count);
+    else if (count > 0) repeats[count] += 1;
+  }
+  for (count in 1:size(y)) if (repeats[count] > 0) total += repeats[count] * log_multichoose__(shape, count);
+  return total;
+}
+
 real neg_binomial_lpmf(int y, real shape, real rate) {
   check_shape__(shape);
   check_rate__(rate);
@@ -79,9 +93,18 @@ real neg_binomial_2_rate__(real mu, real phi) {
   return phi / mu;
 }
 
-real neg_binomial_2_lpmf(int y, real mu, real phi) {
+real neg_binomial_2_powers__(int y, real mu, real phi) {
   check_mean_precision__(mu, phi);
-  return log_multichoose__(phi, y) + y * (log(mu) - log(phi)) - (phi + y) * log1p(mu / phi);
+  return y * (log(mu) - log(phi)) - (phi + y) * log1p(mu / phi);
+}
+
+real neg_binomial_2_lpmf(int y, real mu, real phi) {
+  return neg_binomial_2_powers__(y, mu, phi) + log_multichoose__(phi, y);
+}
+
+real neg_binomial_2_lpmf(array[] int y, sequence mu, real phi) {
+  same_size__(size(y), size(mu), "the sizes of the arguments");
+  return sum__(i, size(y), neg_binomial_2_powers__(y[i], mu[i], phi)) + log_multichoose__(phi, y);
 }
 
 real neg_binomial_2_cdf(int y, real mu, real phi) { return exp(neg_binomial_2_lcdf(y | mu, phi)); }
@@ -96,10 +119,19 @@ real neg_binomial_2_lccdf(int y, real mu, real phi) {
 
 int neg_binomial_2_rng(real mu, real phi) { return neg_binomial_rng(phi, neg_binomial_2_rate__(mu, phi)); }
 
-real neg_binomial_2_log_lpmf(int y, real eta, real phi) {
+real neg_binomial_2_log_powers__(int y, real eta, real phi) {
   check_precision__(phi);
   real log_odds = eta - log(phi);
-  return log_multichoose__(phi, y) + y * log_odds - (phi + y) * log1p_exp(log_odds);
+  return count_times__(y, log_odds) - (phi + y) * log1p_exp(log_odds);
+}
+
+real neg_binomial_2_log_lpmf(int y, real eta, real phi) {
+  return neg_binomial_2_log_powers__(y, eta, phi) + log_multichoose__(phi, y);
+}
+
+real neg_binomial_2_log_lpmf(array[] int y, sequence eta, real phi) {
+  same_size__(size(y), size(eta), "the sizes of the arguments");
+  return sum__(i, size(y), neg_binomial_2_log_powers__(y[i], eta[i], phi)) + log_multichoose__(phi, y);
 }
 
 int neg_binomial_2_log_rng(real eta, real phi) {

@@ -6,7 +6,8 @@ real lognormal_lpdf(real y, real mu, real sigma) {
   check_nonnegative__(y);
   check_scale__(sigma);
   if (y == 0) return negative_infinity();
-  return normal_lupdf(log(y) | mu, sigma) - log(y);
+  // Stan keeps this constant under `~`.
+  return -0.5 * (square((log(y) - mu) / sigma) + log(2 * pi())) - log(sigma) - log(y);
 }
 
 real checked_log__(real y) {
@@ -44,10 +45,10 @@ real exponential_rng(real rate) {
 // Gamma
 
 real gamma_lpdf(real y, real shape, real rate) {
+  check_positive__(y);
   check_shape__(shape);
   check_rate__(rate);
-  if (y < 0) return negative_infinity();
-  return lmultiply(shape - 1, y) - rate * y + shape * log(rate) - lgamma(shape);
+  return (shape - 1) * log(y) - rate * y + shape * log(rate) - lgamma(shape);
 }
 
 real gamma_argument__(real y, real shape, real rate) {
@@ -104,7 +105,8 @@ real half_freedom__(real nu) {
 
 real chi_square_lpdf(real y, real nu) {
   check_nonnegative__(y);
-  return gamma_lupdf(y | half_freedom__(nu), 0.5);
+  real shape = half_freedom__(nu);
+  return lmultiply(shape - 1, y) - 0.5 * y - shape * log2() - lgamma(shape);
 }
 
 real chi_square_cdf(real y, real nu) { return gamma_cdf(y | half_freedom__(nu), 0.5); }
