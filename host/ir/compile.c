@@ -37,6 +37,7 @@ kc_status ir_compile_density(Routine *routine, const kc_progress *progress, Dens
     ir_simplify(routine, HOIST_CERTAIN, true);
     TRY(ir_differentiate(routine, error));
     ir_simplify(routine, HOIST_SPECULATIVE, true);
+    ir_memoise(routine);
     *density =
         (Density){.dimension = (int)routine->input->size, .operations = work_of(routine, false)};
     // These two passes make a loop's iterations depend on each other, which a team cannot have.
@@ -61,5 +62,6 @@ kc_status ir_compile_generator(Routine *routine, const kc_progress *progress, Mo
     TRY(optimise(routine, GENERATOR_LOOP_LIMIT, progress, error));
     ir_unroll(routine);
     ir_simplify(routine, HOIST_SPECULATIVE, false);
+    ir_memoise(routine);
     return ir_emit(routine, false, code, error);
 }

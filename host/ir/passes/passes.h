@@ -30,6 +30,9 @@ kc_status ir_specialise(Routine *routine, int loop_limit, const kc_progress *pro
 // Makes sums that only feed the target add to it directly.
 void ir_sink_sums(Routine *routine);
 
+// Computes a dear function of an indexed value once for each index, instead of for each use.
+void ir_memoise(Routine *routine);
+
 // Makes the logarithms that a loop adds to the target one logarithm of their product.
 void ir_multiply_under_logs(Routine *routine);
 
