@@ -67,6 +67,10 @@ static inline bool is_automatic(const Warmup *warmup) {
     return warmup->run->warmup == KC_AUTOMATIC;
 }
 
+static inline bool has_time_for_strays(const Warmup *warmup) {
+    return warmup->stray_iterations < warmup->limit;
+}
+
 // A gap in log density that chance does not explain: a normal's has a variance of half its
 // dimension.
 static inline double typical_margin(const Warmup *warmup) {

@@ -8,6 +8,8 @@
 
 enum {
     OWN_ITERATIONS = 3,
+    CRAMPED_ITERATIONS = 10,
+    CRAMPED_ROUNDS = 30,
     FIRST_DRAWS = 48, // Enough for the first, coarse correction.
     ROUND_DRAWS = 160,
     DOUBT_DRAWS = 500, // At one target, once a trajectory has been rough.
@@ -79,14 +81,35 @@ static void share_step_size(Warmup *warmup, double step_size) {
         warmup->sampler->chains[c].step_size = step_size;
 }
 
+// Among thousands of chains a few are still on their way out of some narrow corner, where the log
+// density is ordinary but the shared step size would freeze them. They go on alone for a while.
+static kc_status wait_for_cramped(Warmup *warmup, double usual_step, kc_error *error) {
+    for (int round = 0; round < CRAMPED_ROUNDS && has_time_for_strays(warmup); round++) {
+        int count = 0;
+        for (int c = 0; c < warmup->run->chains; c++) {
+            Chain *chain = &warmup->sampler->chains[c];
+            if (chain->step_size < usual_step / 2) {
+                order_chain(chain, CHAIN_TO_CONTINUE, true, -1);
+                count++;
+            }
+        }
+        if (count == 0)
+            break;
+        TRY(run_round(warmup, &warmup->crowd.metric, CRAMPED_ITERATIONS, warmup->run->max_depth,
+                      error));
+        warmup->stray_iterations += CRAMPED_ITERATIONS;
+    }
+    return KC_OK;
+}
+
 // The median of what the chains find for themselves under the final metric.
 static kc_status guess_step_size(Warmup *warmup, Tuner *tuner, kc_error *error) {
     TRY(run_all(warmup, true, MIN(OWN_ITERATIONS, warmup->limit - warmup->done), error));
     for (int c = 0; c < warmup->run->chains; c++)
         warmup->scratch[c] = warmup->sampler->chains[c].step_size;
-    tuner->step_size =
-        median(warmup->scratch, warmup->run->chains) * correction(TARGETS[0], tuner->target);
-    return KC_OK;
+    const double usual = median(warmup->scratch, warmup->run->chains);
+    tuner->step_size = usual * correction(TARGETS[0], tuner->target);
+    return wait_for_cramped(warmup, usual, error);
 }
 
 // Corrects the step size and target after a round. True if both were right already.

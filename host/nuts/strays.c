@@ -8,8 +8,6 @@
 
 enum { PATIENCE = 3, ROUND_DRAWS = 24, LEAST_ITERATIONS = 6 };
 
-static bool has_time(const Warmup *warmup) { return warmup->stray_iterations < warmup->limit; }
-
 static double best_lp(const Warmup *warmup) {
     double best = -INFINITY;
     for (int c = 0; c < warmup->run->chains; c++)
@@ -38,7 +36,7 @@ static int select_rising(Warmup *warmup) {
 }
 
 static kc_status catch_up(Warmup *warmup, kc_error *error) {
-    for (int count = select_rising(warmup); count > 0 && has_time(warmup);) {
+    for (int count = select_rising(warmup); count > 0 && has_time_for_strays(warmup);) {
         const int iterations = iterations_for(ROUND_DRAWS, count, LEAST_ITERATIONS);
         TRY(explore(warmup, &warmup->strays, iterations, error));
         warmup->stray_iterations += iterations;
@@ -99,7 +97,7 @@ static kc_status gather(Warmup *warmup, kc_error *error) {
 kc_status gather_strays(Warmup *warmup, bool *has_moved, kc_error *error) {
     *has_moved = false;
     for (int c = 0; c < warmup->run->chains; c++) {
-        *has_moved |= warmup->standings[c].is_behind && has_time(warmup);
+        *has_moved |= warmup->standings[c].is_behind && has_time_for_strays(warmup);
         forget_progress(&warmup->standings[c]);
     }
     if (!*has_moved)
