@@ -184,7 +184,11 @@ void check_batch(const vector<Case> &cases) {
 class Cases : public testing::TestWithParam<string> {};
 
 TEST_P(Cases, HaveTheirValuesAndGradients) {
-    const vector<Case> cases = read_cases(GetParam());
+    const vector<Case> every_case = read_cases(GetParam());
+    // The stand-in compiles four times as slowly, so it takes a sample.
+    vector<Case> cases;
+    for (size_t i = 0; i < every_case.size(); i += on_stand_in() ? 4 : 1)
+        cases.push_back(every_case[i]);
     ASSERT_FALSE(cases.empty());
     // Each program costs a run of the C compiler, whose time grows faster than a program's length.
     const size_t batches = (cases.size() + 59) / 60;

@@ -22,6 +22,12 @@ const char *const INTRODUCTION = R"(# Stan functions
 The functions and distributions that a program may call. They mean what Stan 2.39's Functions Reference says, and take
 containers where it does. Calling any other is an error, which names it, before sampling starts.
 
+Where the results differ from Stan's:
+
+- Log densities and cumulative functions stay finite in far tails, where many of Stan's give minus infinity.
+- Above its upper bound, `uniform_cdf` is 1, not 0; `uniform_lcdf` and `uniform_lccdf` agree with it.
+- `wiener` has its forms of four and five parameters only, and `trigamma` takes only data.
+
 This page is generated from [the library](../host/stan/library/README.md); [its tests](../tests/library/README.md) say how.
 )";
 

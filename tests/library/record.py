@@ -1,6 +1,6 @@
 """Writes the values into the given files of cases, from CmdStan or mpmath. See README.md.
 
-It also lists the cases where CmdStan disagrees with mpmath, or accepts what a case says is rejected.
+It also lists the cases where CmdStan disagrees with mpmath, or accepts what should be rejected.
 """
 
 import json
