@@ -10,6 +10,7 @@
 #include "kilochain/data.h"
 #include "kilochain/dlm.h"
 #include "kilochain/fit.h"
+#include "kilochain/forecast.h"
 #include "kilochain/mixture.h"
 #include "kilochain/stan.h"
 #include "kilochain/summary.h"

@@ -102,6 +102,29 @@ def reducer(runner: Runner) -> str:
     return f"{seconds:.3g} s{against(runner, '1 s', seconds < 1)}"
 
 
+def forecaster(preset: str, batch: int, runner: Runner) -> str:
+    """Daily waves with noise of a tenth of their level, on which ND cannot be below 0.08."""
+    is_stand_in = runner.setup.device == "stand-in"
+    count, rows, steps = (1, 80, 2) if is_stand_in else (321, 2000, 2000)
+    if runner.setup.is_rehearsal:
+        batch, steps = 2 if is_stand_in else min(batch, 64), min(steps, 500)
+    generator = random.Random(1)
+    waves = (
+        [1 + math.sin(i + t * math.pi / 12) / 2 + generator.gauss(0, 0.1) for i in range(count)]
+        for t in range(rows)
+    )
+    data = runner.scratch / "waves.csv"
+    data.write_text("".join(",".join(f"{y:.4f}" for y in row) + "\n" for row in waves))
+    words = f"--freq h --horizon 24 --preset {preset} --batch-size {batch} --seed 1".split()
+    words += ["--hidden", "4,4"] * is_stand_in
+    runner.kilochain("forecast", "backtest", data, *words, "--steps", 1)  # Fills the cache.
+    run = runner.kilochain("forecast", "backtest", data, *words, "--steps", steps)
+    error = run["metrics"]["ND"]
+    if error is None or not (is_stand_in or error < 0.1):
+        raise Failed(f"ND is {error}, not below 0.1")
+    return f"{run['steps'] / run['seconds']['train']:.3g} steps/s, start included; ND {error:.3f}"
+
+
 def jobs() -> list[Job]:
     """In order of importance, since the last may find no time left."""
     return [
@@ -110,5 +133,8 @@ def jobs() -> list[Job]:
         Job("baseball, 65,536 chains", partial(baseball_rate, 65536), 30),
         Job("reducer, 4,096 x 1,000 x 100", reducer, 40),
         Job("logistic 5,000 x 20, chosen shape", partial(logistic, ""), 20),
+        Job("forecaster, tutorial", partial(forecaster, "tutorial", 32), 30),
+        Job("forecaster, tutorial, batch 4,096", partial(forecaster, "tutorial", 4096), 20),
+        Job("forecaster, default", partial(forecaster, "default", 128), 30),
         *(Job(f"logistic 5,000 x 20, {shape}", partial(logistic, shape), 20) for shape in SHAPES),
     ]

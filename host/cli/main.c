@@ -13,12 +13,14 @@ extern const Command PREDICT_COMMAND;
 extern const Command LOGP_COMMAND;
 extern const Command MIXTURE_COMMAND;
 extern const Command DLM_COMMAND;
+extern const Command FORECAST_COMMAND;
 extern const Command SUMMARY_COMMAND;
 extern const Command DEVICES_COMMAND;
 
 static const Command *const COMMANDS[] = {
-    &SAMPLE_COMMAND, &PREDICT_COMMAND, &LOGP_COMMAND,    &MIXTURE_COMMAND,
-    &DLM_COMMAND,    &SUMMARY_COMMAND, &DEVICES_COMMAND, NULL,
+    &SAMPLE_COMMAND,  &PREDICT_COMMAND, &LOGP_COMMAND,
+    &MIXTURE_COMMAND, &DLM_COMMAND,     &FORECAST_COMMAND,
+    &SUMMARY_COMMAND, &DEVICES_COMMAND, NULL,
 };
 
 static const Command PROGRAM = {

@@ -1,0 +1,151 @@
+#include "host/formats/series/roles.h"
+
+#include <string.h>
+
+// In lower case, without spaces or punctuation.
+static const char *const ID_HEADINGS[] = {"uniqueid", "itemid", "seriesid", "seriesname",
+                                          "series",   "id",     NULL};
+static const char *const TIME_HEADINGS[] = {"ds",    "timestamp", "time",   "date",    "datetime",
+                                            "t",     "step",      "period", "timeidx", "year",
+                                            "month", "quarter",   "week",   "day",     NULL};
+static const char *const VALUE_HEADINGS[] = {"y", "target", "value", NULL};
+static const char *const INDEX_HEADINGS[] = {"", "index", "unnamed0", "rownames", NULL};
+
+static bool is_among(const char *name, const char *const *headings) {
+    g_autofree char *plain = g_strdup(name);
+    char *end = plain;
+    for (; *name; name++)
+        if (!g_ascii_ispunct(*name) && *name != ' ')
+            *end++ = g_ascii_tolower(*name);
+    *end = '\0';
+    return g_strv_contains(headings, plain);
+}
+
+bool is_id_heading(const char *name) { return is_among(name, ID_HEADINGS); }
+
+// The column under the first of the headings that the table has, or -1.
+static int column_headed(const TableHeader *header, const char *const *headings) {
+    for (; header->names && *headings; headings++)
+        for (int c = 0; c < header->columns; c++)
+            if (is_among(header->names[c], (const char *const[]){*headings, NULL}))
+                return c;
+    return -1;
+}
+
+static int first_of_kind(const TableReader *reader, CellKind kind, int except) {
+    for (int c = 0; c < table_reader_header(reader)->columns; c++)
+        if (table_reader_column_kind(reader, c) == kind && c != except)
+            return c;
+    return -1;
+}
+
+static int guess_time(const TableReader *reader) {
+    const int headed = column_headed(table_reader_header(reader), TIME_HEADINGS);
+    const int dated = first_of_kind(reader, CELL_TIME, -1);
+    const bool is_both = headed >= 0 && table_reader_column_kind(reader, headed) == CELL_TIME;
+    return dated < 0 || is_both ? headed : dated;
+}
+
+static bool is_text(const TableReader *reader, int column) {
+    const CellKind kind = table_reader_column_kind(reader, column);
+    return kind == CELL_TEXT || kind == CELL_TIME;
+}
+
+// Text after the last column of numbers is remarks.
+static int first_remark(const TableReader *reader) {
+    int end = table_reader_header(reader)->columns;
+    while (end > 0 && table_reader_column_kind(reader, end - 1) == CELL_TEXT)
+        end--;
+    return end;
+}
+
+static int guess_id(const TableReader *reader, int time) {
+    const int headed = column_headed(table_reader_header(reader), ID_HEADINGS);
+    const int text = first_of_kind(reader, CELL_TEXT, time);
+    return headed >= 0 ? headed : text < first_remark(reader) ? text : -1;
+}
+
+// The row numbers that pandas and R write before the first column.
+static bool is_row_number(const TableHeader *header, int column) {
+    return column == 0 && header->columns > 1 && header->names &&
+           is_among(header->names[0], INDEX_HEADINGS);
+}
+
+static void list_values(const TableReader *reader, bool skips_text, Roles *roles) {
+    const TableHeader *header = table_reader_header(reader);
+    for (int c = 0; c < (header->names ? first_remark(reader) : header->columns); c++) {
+        const CellKind kind = table_reader_column_kind(reader, c);
+        const bool is_blank = kind == CELL_MISSING && header->names && !*header->names[c];
+        if (c != roles->id && c != roles->time && !is_row_number(header, c) && !is_blank &&
+            !(skips_text && is_text(reader, c)))
+            roles->values[roles->value_count++] = c;
+    }
+}
+
+static kc_status fail_for_want(const TableHeader *header, const char *what, kc_error *error) {
+    g_autofree char *table = table_describe(header);
+    return FAIL(error, KC_BAD_INPUT, "%s %s", table, what);
+}
+
+static kc_status check_long(const TableHeader *header, Roles *roles, kc_error *error) {
+    const int headed = column_headed(header, VALUE_HEADINGS);
+    if (roles->value_count > 1 && headed >= 0) {
+        roles->values[0] = headed;
+        roles->value_count = 1;
+    }
+    if (roles->id < 0 || roles->time < 0)
+        return fail_for_want(header,
+                             "needs columns of series and of times to be a long table; name them "
+                             "with --id-column and --time-column",
+                             error);
+    if (roles->value_count > 1)
+        return fail_for_want(header,
+                             "looks like a long table with several columns of numbers; choose one "
+                             "with --value-column, or forecast them all with --layout columns",
+                             error);
+    return KC_OK;
+}
+
+// One bad cell can make a first row of data look like a header.
+static kc_status check_names(const TableHeader *header, const Roles *roles, kc_error *error) {
+    for (int i = 0; header->names && i < roles->value_count; i++) {
+        const char *name = header->names[roles->values[i]];
+        if (roles->time < 0 && cell_kind(name) == CELL_NUMBER && strpbrk(name, ".,"))
+            return fail_for_want(header,
+                                 "starts with a row of both text and fractions, which is neither "
+                                 "a header nor data; correct or delete it",
+                                 error);
+    }
+    return KC_OK;
+}
+
+kc_status find_roles(const TableReader *reader, const kc_series_options *options, Arena *arena,
+                     Roles *roles, kc_error *error) {
+    const TableHeader *header = table_reader_header(reader);
+    *roles = (Roles){.layout = options->layout, .values = ARENA_NEW(arena, int, header->columns)};
+    roles->time = options->layout == KC_LAYOUT_ROWS ? -1 : guess_time(reader);
+    if (options->time_column)
+        TRY(table_find_column(header, options->time_column, &roles->time, error));
+    roles->id = options->layout == KC_LAYOUT_COLUMNS ? -1 : guess_id(reader, roles->time);
+    if (options->id_column)
+        TRY(table_find_column(header, options->id_column, &roles->id, error));
+    if (roles->layout == KC_LAYOUT_AUTO) {
+        const bool names_rows =
+            roles->id == is_row_number(header, 0) || roles->id == 0 ||
+            (roles->id > 0 && header->names && is_id_heading(header->names[roles->id]));
+        if (roles->time < 0 && !options->id_column && (!names_rows || options->value_column))
+            roles->id = -1;
+        roles->layout = roles->id < 0     ? KC_LAYOUT_COLUMNS
+                        : roles->time < 0 ? KC_LAYOUT_ROWS
+                                          : KC_LAYOUT_LONG;
+    }
+    if (options->value_column)
+        TRY(table_find_column(header, options->value_column, &roles->values[roles->value_count++],
+                              error));
+    else
+        list_values(reader, roles->layout != KC_LAYOUT_COLUMNS || options->layout, roles);
+    if (roles->value_count == 0)
+        return fail_for_want(header, "has no column of values", error);
+    return roles->layout == KC_LAYOUT_LONG ? check_long(header, roles, error)
+                                           : check_names(header, roles, error);
+}

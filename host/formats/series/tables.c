@@ -1,0 +1,215 @@
+// Series in a table: a column each, a row each, or in long format.
+#include <math.h>
+
+#include "host/formats/series/roles.h"
+#include "host/formats/series/series.h"
+#include "host/formats/series/timeline.h"
+#include "host/formats/text_file.h"
+
+enum { TRANSPOSED_ROWS = 64 };
+
+typedef struct {
+    Arena *arena;
+    kc_series *set;
+    TableReader *table;
+    const TableHeader *header;
+    Roles roles;
+    Floats *cells;       // The values in the file's order.
+    GArray *moments;     // Their times, if the table has any.
+    GPtrArray *names;    // Of the series so far,
+    GHashTable *numbers; // and the position of each name among them.
+} Reader;
+
+// The number of the series with this name, which is added if it is new.
+static uint32_t series_number(Reader *reader, const char *name, bool *is_new) {
+    void *number = NULL;
+    *is_new = !g_hash_table_lookup_extended(reader->numbers, name, NULL, &number);
+    if (!*is_new)
+        return GPOINTER_TO_UINT(number);
+    char *copy = arena_printf(reader->arena, "%s", name);
+    g_hash_table_insert(reader->numbers, copy, GUINT_TO_POINTER(reader->names->len));
+    g_ptr_array_add(reader->names, copy);
+    return reader->names->len - 1;
+}
+
+static kc_status read_value(Reader *reader, const TableRow *row, int column, float *value,
+                            kc_error *error) {
+    double number;
+    TRY(table_reader_number(reader->table, row, column, &number, error));
+    *value = (float)number;
+    return fabs(number) > GREATEST_VALUE
+               ? table_fail_at(reader->header, row, column, TOO_LARGE, error)
+               : KC_OK;
+}
+
+// A row of a table of columns, or of a long table.
+static kc_status read_timed_row(void *context, const TableRow *row, kc_error *error) {
+    Reader *reader = context;
+    const Roles *roles = &reader->roles;
+    bool is_new;
+    uint32_t series = 0;
+    if (roles->layout == KC_LAYOUT_LONG) {
+        if (!*row->cells[roles->id])
+            return table_fail_at(reader->header, row, roles->id, "does not name a series", error);
+        series = series_number(reader, row->cells[roles->id], &is_new);
+    }
+    if (roles->time >= 0 &&
+        !timeline_add(reader->moments, row->cells[roles->time], series, row->line))
+        return table_fail_at(reader->header, row, roles->time,
+                             "is not a time like 2024-01-31 15:00, of one kind with those above it",
+                             error);
+    float *values = NULL;
+    TRY(floats_extend(reader->cells, roles->value_count, &values, error));
+    for (int i = 0; i < roles->value_count; i++)
+        TRY(read_value(reader, row, roles->values[i], &values[i], error));
+    return KC_OK;
+}
+
+static const Moment *moment_at(const Reader *reader, int64_t index) {
+    return &g_array_index(reader->moments, Moment, index);
+}
+
+static kc_status settle_times(Reader *reader, kc_error *error) {
+    if (reader->moments->len == 0)
+        return KC_OK;
+    return timeline_settle(reader->moments, reader->header->path, &reader->set->calendar, error);
+}
+
+// Adds a series that spans the whole timeline, or if there is none has `length` values.
+static kc_status append_whole(Reader *reader, const char *name, int64_t length, float **values,
+                              kc_error *error) {
+    bool is_new = true;
+    if (name && *name)
+        series_number(reader, name, &is_new);
+    if (!is_new) {
+        g_autofree char *quoted = text_quoted(name);
+        return FAIL(error, KC_BAD_INPUT, "%s has two series named %s", reader->header->path,
+                    quoted);
+    }
+    const guint times = reader->moments->len;
+    return series_append(reader->set, name, times ? &moment_at(reader, 0)->timestamp.time : NULL,
+                         times ? moment_at(reader, times - 1)->step + 1 : length, values, error);
+}
+
+static kc_status read_columns(Reader *reader, kc_error *error) {
+    TRY(table_reader_each_row(reader->table, read_timed_row, reader, error));
+    TRY(settle_times(reader, error));
+    const int64_t count = reader->roles.value_count, rows = reader->cells->count / count;
+    for (int i = 0; i < count; i++) {
+        const char *const *names = reader->header->names;
+        float *values = NULL;
+        TRY(append_whole(reader, names ? names[reader->roles.values[i]] : NULL, rows, &values,
+                         error));
+    }
+    const bool has_times = reader->moments->len > 0;
+    for (int64_t first = 0; first < rows; first += TRANSPOSED_ROWS) {
+        for (int i = 0; i < count; i++) {
+            float *values = reader->set->values.items + series_at(reader->set, i)->first;
+            for (int64_t row = first; row < MIN(first + TRANSPOSED_ROWS, rows); row++) {
+                const int64_t from = has_times ? moment_at(reader, row)->item : row;
+                values[has_times ? moment_at(reader, row)->step : row] =
+                    reader->cells->items[from * count + i];
+            }
+        }
+    }
+    return KC_OK;
+}
+
+static kc_status read_long(Reader *reader, kc_error *error) {
+    TRY(table_reader_each_row(reader->table, read_timed_row, reader, error));
+    TRY(settle_times(reader, error));
+    const Moment *stop = moment_at(reader, reader->moments->len);
+    for (const Moment *first = moment_at(reader, 0), *end = first; first < stop; first = end) {
+        while (end < stop && end->series == first->series)
+            end++;
+        float *values = NULL;
+        TRY(series_append(reader->set, reader->names->pdata[first->series], &first->timestamp.time,
+                          end[-1].step + 1, &values, error));
+        for (const Moment *moment = first; moment < end; moment++)
+            values[moment->step] = reader->cells->items[moment->item];
+    }
+    return KC_OK;
+}
+
+// Where the values end, in a table of rows, in a row with so many cells.
+static int values_end(const Reader *reader, int cells) {
+    const int end = reader->roles.values[reader->roles.value_count - 1] + 1;
+    return reader->header->names && end < reader->header->columns ? MIN(end, cells) : cells;
+}
+
+// The headings over a table of rows are its timeline, if they are all times.
+static kc_status read_headings(Reader *reader, const char *const *headings, int count,
+                               kc_error *error) {
+    count = values_end(reader, count);
+    bool are_times = true;
+    for (int c = reader->roles.values[0]; c < count && are_times; c++)
+        are_times = timeline_add(reader->moments, headings[c], 0, 1);
+    if (!are_times)
+        g_array_set_size(reader->moments, 0);
+    return settle_times(reader, error);
+}
+
+static kc_status read_series_row(void *context, const TableRow *row, kc_error *error) {
+    Reader *reader = context;
+    const int first = reader->roles.values[0], times = (int)reader->moments->len;
+    const char *name = reader->roles.id < 0 ? NULL : row->cells[reader->roles.id];
+    if (name && !reader->header->names && reader->set->list->len == 0 && is_id_heading(name))
+        return read_headings(reader, row->cells, row->filled, error);
+    int end = values_end(reader, row->filled);
+    if (times && end > first + times)
+        return table_fail_at(reader->header, row, first + times, "has no time above it", error);
+    // Without times, what pads a short row is no part of its series.
+
+    while (end > first && cell_kind(row->cells[end - 1]) == CELL_MISSING)
+        end--;
+    float *values = NULL;
+    TRY(append_whole(reader, name, MAX(end - first, 0), &values, error));
+    for (int i = 0; i < (times ? times : end - first); i++) {
+        const int column = first + (times ? (int)moment_at(reader, i)->item : i);
+        if (column < end)
+            TRY(read_value(reader, row, column,
+                           &values[times ? moment_at(reader, i)->step : (uint32_t)i], error));
+    }
+    return KC_OK;
+}
+
+static kc_status read_rows(Reader *reader, kc_error *error) {
+    if (reader->header->names)
+        TRY(read_headings(reader, reader->header->names, reader->header->columns, error));
+    return table_reader_each_row(reader->table, read_series_row, reader, error);
+}
+
+static kc_status open_table(Reader *reader, const char *path, const kc_series_options *options,
+                            bool is_ragged, kc_error *error) {
+    const TableOptions form = {.is_ragged = is_ragged, .is_series = !is_ragged};
+    TRY(table_reader_open(path, form, &reader->table, error));
+    arena_adopt(reader->arena, reader->table, (GDestroyNotify)table_reader_free);
+    reader->header = table_reader_header(reader->table);
+    return find_roles(reader->table, options, reader->arena, &reader->roles, error);
+}
+
+kc_status read_series_table(const char *path, const kc_series_options *options, kc_series *set,
+                            kc_error *error) {
+    g_autoptr(Arena) arena = arena_new();
+    g_auto(Floats) cells = {0};
+    g_autoptr(GArray) moments = g_array_new(FALSE, FALSE, sizeof(Moment));
+    g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    Reader reader = {.arena = arena,
+                     .set = set,
+                     .cells = &cells,
+                     .moments = moments,
+                     .names = arena_list(arena),
+                     .numbers = numbers};
+    TRY(open_table(&reader, path, options, options->layout == KC_LAYOUT_ROWS, error));
+    if (reader.roles.layout == KC_LAYOUT_COLUMNS)
+        return read_columns(&reader, error);
+    if (reader.roles.layout == KC_LAYOUT_LONG)
+        return read_long(&reader, error);
+    // Rows of series may differ in length, which changes how the table is read. A pipe can be read
+    // only once, so there they may not.
+    kc_series_options as_rows = *options;
+    as_rows.layout = KC_LAYOUT_ROWS;
+    if (options->layout == KC_LAYOUT_AUTO && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        TRY(open_table(&reader, path, &as_rows, true, error));
+    return read_rows(&reader, error);
+}

@@ -1,0 +1,24 @@
+// The times in a table, in any order and with gaps, put on an even grid.
+#ifndef KILOCHAIN_FORMATS_SERIES_TIMELINE_H
+#define KILOCHAIN_FORMATS_SERIES_TIMELINE_H
+
+#include "host/base/error.h"
+#include "host/formats/series/timestamp.h"
+
+typedef struct {
+    Timestamp timestamp;
+    uint32_t series;
+    uint32_t item; // The caller's number for what has this time.
+    uint32_t line;
+    uint32_t step; // Once settled: from the first time of its series.
+} Moment;
+
+// Appends a Moment. Returns false if the text is no time, or not of the kind of those before it.
+bool timeline_add(GArray *moments, const char *text, uint32_t series, int64_t line);
+
+// Sorts the moments by series and time, and gives each its step. Sets the calendar's kind, and its
+// frequency unless that is known. Fails, naming the line, on a time that is ambiguous, repeated,
+// off the grid or wildly far from the rest.
+kc_status timeline_settle(GArray *moments, const char *path, Calendar *calendar, kc_error *error);
+
+#endif
