@@ -120,6 +120,21 @@ real hypergeometric_1F0(real a, real z) {
   return exp(-a * log1m(z));
 }
 
+// The power series, after Pfaff's transformation (DLMF 15.8.1) for a negative argument. It ends on a
+// negligible term, and no sooner than its 20th, since a zero term may still have a slope.
+real hypergeometric_2F1(real a, real b, real c, real z) {
+  require__(fabs(z) < 1, "the argument must be between -1 and 1", z);
+  real w = z < 0 ? z / (z - 1) : z, second = z < 0 ? c - b : b;
+  real term = 1, total = 1;
+  int k = 0;
+  while (k < 20 || fabs(term) > 1e-17 * fabs(total)) {
+    term *= (a + k) * (second + k) / ((c + k) * (k + 1)) * w;
+    total += term;
+    k += 1;
+  }
+  return z < 0 ? total * exp(-a * log1m(z)) : total;
+}
+
 real bessel_first_kind(int order, real x) { return bessel_j__(order, x); }
 real bessel_second_kind(int order, real x) { return bessel_y__(order, x); }
 
