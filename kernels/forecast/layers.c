@@ -36,7 +36,7 @@ KERNEL(forecast_rectify, RectifyArgs) {
     const uint32_t key = scramble(dropout.seed + scramble(step));
     const uint32_t threshold = (uint32_t)(dropout.share * 0x1p32F);
     const float gain = 1 / (1 - dropout.share);
-    FOR_ROWS(row) {
+    FOR_ROWS (row) {
         float *activations = args->activations + row * (args->width + 1);
         const uint32_t first = key + (uint32_t)(row * args->width);
         VECTORISE()
@@ -49,7 +49,7 @@ KERNEL(forecast_rectify, RectifyArgs) {
 
 KERNEL(forecast_rectify_backward, RectifyArgs) {
     const float gain = 1 / (1 - args->dropout.share);
-    FOR_ROWS(row) {
+    FOR_ROWS (row) {
         const float *activations = args->activations + row * (args->width + 1);
         float *gradients = args->gradients + row * (args->width + 1);
         VECTORISE()
@@ -64,7 +64,7 @@ KERNEL(forecast_rectify_backward, RectifyArgs) {
 #define FOR_CELLS(row, c)                                                                          \
     for (int64_t row = first; row < (int64_t)args->rows * args->stride; row += args->stride)       \
         VECTORISE()                                                                                \
-    FOR_COLUMNS(c)
+    FOR_COLUMNS (c)
 // NOLINTEND(bugprone-macro-parentheses)
 
 KERNEL(forecast_normalise, NormaliseArgs) {
@@ -73,25 +73,28 @@ KERNEL(forecast_normalise, NormaliseArgs) {
     float *running_mean = args->running + first, *running_variance = running_mean + args->width;
     float *mean = args->moments + first, *precision = mean + args->width;
     BLOCK_SHARED float variance[COLUMNS_PER_BLOCK];
-    FOR_COLUMNS(c) {
+    FOR_COLUMNS (c) {
         mean[c] = args->is_training ? 0 : running_mean[c];
         variance[c] = args->is_training ? 0 : running_variance[c];
     }
     if (args->is_training) {
-        FOR_CELLS(row, c) mean[c] += inputs[row + c] / rows;
-        FOR_CELLS(row, c) variance[c] += SQUARE(inputs[row + c] - mean[c]) / rows;
-        FOR_COLUMNS(c) {
+        FOR_CELLS (row, c)
+            mean[c] += inputs[row + c] / rows;
+        FOR_CELLS (row, c)
+            variance[c] += SQUARE(inputs[row + c] - mean[c]) / rows;
+        FOR_COLUMNS (c) {
             const float unbiased = variance[c] * rows / (rows - 1);
             running_mean[c] += NORMALISE_MOMENTUM * (mean[c] + NEGLIGIBLE - running_mean[c]);
             running_variance[c] +=
                 NORMALISE_MOMENTUM * (unbiased + NEGLIGIBLE - running_variance[c]);
         }
     }
-    FOR_COLUMNS(c) precision[c] = 1 / sqrtf(variance[c] + NORMALISE_EPSILON);
+    FOR_COLUMNS (c)
+        precision[c] = 1 / sqrtf(variance[c] + NORMALISE_EPSILON);
     const float *gain = args->affine + first, *bias = gain + args->width;
     float *outputs = args->outputs;
-    FOR_CELLS(row, c)
-    outputs[row + c] = (inputs[row + c] - mean[c]) * precision[c] * gain[c] + bias[c];
+    FOR_CELLS (row, c)
+        outputs[row + c] = (inputs[row + c] - mean[c]) * precision[c] * gain[c] + bias[c];
 }
 
 KERNEL(forecast_normalise_backward, NormaliseArgs) {
@@ -100,12 +103,13 @@ KERNEL(forecast_normalise_backward, NormaliseArgs) {
     const float *mean = args->moments + first, *precision = mean + args->width;
     float *gradients = args->gradients;
     float *of_gain = args->affine_gradient + first, *of_bias = of_gain + args->width;
-    FOR_COLUMNS(c) of_gain[c] = of_bias[c] = 0;
-    FOR_CELLS(row, c) {
+    FOR_COLUMNS (c)
+        of_gain[c] = of_bias[c] = 0;
+    FOR_CELLS (row, c) {
         of_gain[c] += gradients[row + c] * (inputs[row + c] - mean[c]) * precision[c];
         of_bias[c] += gradients[row + c];
     }
-    FOR_CELLS(row, c) {
+    FOR_CELLS (row, c) {
         const float standard = (inputs[row + c] - mean[c]) * precision[c];
         const float shared = (of_bias[c] + standard * of_gain[c]) / rows;
         gradients[row + c] = gain[c] * precision[c] * (gradients[row + c] - shared);

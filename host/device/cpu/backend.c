@@ -73,12 +73,7 @@ static kc_status cpu_find(G_GNUC_UNUSED Backend *self, void *module, const char 
 
 static kc_status cpu_launch(Backend *self, Kernel *kernel, Grid grid, const void *args,
                             G_GNUC_UNUSED kc_error *error) {
-    void (*run)(const void *, int64_t) = (void (*)(const void *, int64_t))kernel;
-    const int threads = grid.blocks > 1 ? self->traits.info.processors : 1;
-    // Blocks differ in length, so threads take them as they go, in runs that keep the queue quiet.
-#pragma omp parallel for num_threads(threads) schedule(dynamic, 1 + grid.blocks / (32 * threads))
-    for (int64_t block = 0; block < grid.blocks; block++)
-        run(args, block);
+    cpu_for_blocks(self, grid.blocks, (BlockFunction *)kernel, args);
     return KC_OK;
 }
 

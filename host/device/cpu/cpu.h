@@ -17,6 +17,10 @@ const InstructionSet *cpu_instruction_set(void);
 char *cpu_compiler_command(const InstructionSet *set);
 kc_status cpu_build(Backend *self, const char *source, GBytes **image, kc_error *error);
 
+// Runs every block, in any order, on the back end's threads.
+typedef void BlockFunction(const void *args, int64_t block);
+void cpu_for_blocks(const Backend *self, int64_t blocks, BlockFunction *run, const void *args);
+
 kc_status cpu_multiply(Backend *self, const MatrixProduct *product, kc_error *error);
 kc_status cpu_sort(Backend *self, const RowSort *sort, kc_error *error);
 

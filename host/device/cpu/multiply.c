@@ -79,8 +79,20 @@ static Tile choose_tile(const MatrixProduct *product) {
     return tile;
 }
 
-static void multiply_tile(const Blas *blas, const MatrixProduct *p, Tile tile, int64_t row,
-                          int64_t column) {
+typedef struct {
+    const Blas *blas;
+    const MatrixProduct *product;
+    Tile tile;
+    int64_t across; // Tiles in a row.
+} Tiling;
+
+static void multiply_tile(const void *args, int64_t number) {
+    const Tiling *tiling = args;
+    const Blas *blas = tiling->blas;
+    const MatrixProduct *p = tiling->product;
+    const Tile tile = tiling->tile;
+    const int64_t row = number / tiling->across * tile.rows;
+    const int64_t column = number % tiling->across * tile.columns;
     const int rows = MIN(tile.rows, p->rows - row);
     const int columns = MIN(tile.columns, p->columns - column);
     const int64_t a = p->transpose_a ? row : row * p->a_stride;
@@ -106,10 +118,7 @@ kc_status cpu_multiply(Backend *self, const MatrixProduct *product, kc_error *er
         return FAIL(error, KC_FAILED, "cannot load OpenBLAS: %s", blas.failure);
 
     const Tile tile = choose_tile(product);
-    const int64_t across = pieces(product->columns, tile.columns);
-    const int64_t tiles = across * pieces(product->rows, tile.rows);
-#pragma omp parallel for num_threads(self->traits.info.processors) if (tiles > 1)
-    for (int64_t i = 0; i < tiles; i++)
-        multiply_tile(&blas, product, tile, i / across * tile.rows, i % across * tile.columns);
+    const Tiling tiling = {&blas, product, tile, pieces(product->columns, tile.columns)};
+    cpu_for_blocks(self, tiling.across * pieces(product->rows, tile.rows), multiply_tile, &tiling);
     return KC_OK;
 }
