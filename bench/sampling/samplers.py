@@ -95,7 +95,7 @@ def open_nutpie(is_low_rank: bool, case: Case) -> Sampler:
 
     if "BRIDGESTAN" not in os.environ:
         raise RuntimeError("set BRIDGESTAN to BridgeStan's folder")
-    compiled = nutpie.compile_stan_model(filename=case.model, extra_stanc_args=["--O1"], cache=True)
+    compiled = nutpie.compile_stan_model(filename=case.model, extra_stanc_args=["--O1"])
     model = compiled.with_data(**json.loads(case.data_file().read_text()))
 
     def run(total: int, seed: int) -> Run:
@@ -104,7 +104,7 @@ def open_nutpie(is_low_rank: bool, case: Case) -> Sampler:
         # Without the conversion to ArviZ, which is no part of sampling.
         running = nutpie.sample(
             model,
-            adaptation="low_rank" if is_low_rank else "diag",
+            low_rank_modified_mass_matrix=is_low_rank,
             progress_bar=False,
             blocking=False,
             **options,

@@ -16,6 +16,7 @@ enum {
     TYPICAL_WARMUP = 100,
     TYPICAL_LEAVES = 30,
     DEPTH_LIMIT = 30,
+    MOST_TARGET_ESS = 1000000000,
 };
 
 static const double OPERATIONS_PER_SECOND = 1e10; // Of one core, in all its lanes.
@@ -25,8 +26,14 @@ kc_sample_options kc_sample_defaults(void) {
     return (kc_sample_options){.chains = kc_chain_defaults(), .max_depth = 10, .init_radius = 2};
 }
 
+// With a target, the first draws are as many as would meet it if they were independent.
+static int total_draws(const kc_sample_options *options) {
+    return options->target_ess > 0 ? (int)fmin(1.2 * options->target_ess, MOST_TARGET_ESS)
+                                   : TOTAL_DRAWS;
+}
+
 double nuts_cpu_seconds(const Density *density, const kc_sample_options *options) {
-    const ChainDefaults typical = {FEW_CHAINS, TYPICAL_WARMUP, TOTAL_DRAWS, LEAST_DRAWS};
+    const ChainDefaults typical = {FEW_CHAINS, TYPICAL_WARMUP, total_draws(options), LEAST_DRAWS};
     return chains_iterations(&options->chains, typical) * TYPICAL_LEAVES *
            leapfrog_operations(density) / OPERATIONS_PER_SECOND;
 }
@@ -56,8 +63,11 @@ kc_status nuts_plan(const Density *density, const DeviceTraits *traits,
     if (!(options->init_radius >= 0 && isfinite(options->init_radius)))
         return FAIL(error, KC_BAD_OPTION, "the init radius must be 0 or more, not %g",
                     options->init_radius);
-    const ChainDefaults defaults = {automatic_chains(density, traits), KC_AUTOMATIC, TOTAL_DRAWS,
-                                    LEAST_DRAWS};
+    if (!(options->target_ess >= 0 && options->target_ess <= MOST_TARGET_ESS))
+        return FAIL(error, KC_BAD_OPTION, "the target ESS must be from 1 to %d, not %g",
+                    MOST_TARGET_ESS, options->target_ess);
+    const ChainDefaults defaults = {automatic_chains(density, traits), KC_AUTOMATIC,
+                                    total_draws(options), LEAST_DRAWS};
     TRY(chains_plan(&options->chains, defaults, run, error));
     if (density->dimension == 0)
         run->warmup = 0;
@@ -98,11 +108,30 @@ static void warn_of_rejections(const Sampler *sampler, kc_fit *fit) {
                  100 * rejections / iterations, cause);
 }
 
-static kc_status draw(Sampler *sampler, const Metric *metric, kc_fit *fit, double *positions,
-                      kc_error *error) {
-    const kc_run *run = &fit->run;
+struct Nuts {
+    Sampler sampler;
+    Metric metric;
+};
+
+kc_status nuts_warm_up(Arena *arena, const Density *density, const kc_sample_options *options,
+                       kc_fit *fit, Nuts **result, kc_error *error) {
+    Nuts *nuts = *result = ARENA_NEW(arena, Nuts, 1);
+    kc_run *run = &fit->run;
+    nuts->sampler = (Sampler){.arena = arena, .device = fit->device};
+    const double began = clock_seconds();
+    TRY(sampler_open(&nuts->sampler, density, options, run, error));
+    const double compiled = clock_seconds();
+    TRY(warm_up(&nuts->sampler, run, &nuts->metric, error));
+    run->seconds.compile += compiled - began;
+    run->seconds.warmup = clock_seconds() - compiled;
+    return KC_OK;
+}
+
+kc_status nuts_draw(Nuts *nuts, kc_fit *fit, double *positions, kc_error *error) {
+    Sampler *sampler = &nuts->sampler;
+    kc_run *run = &fit->run;
     const Round round = {
-        .metric = metric,
+        .metric = &nuts->metric,
         .iterations = run->draws * run->thin,
         .max_depth = run->max_depth,
         .record = {positions, NULL, fit_values(fit, fit_statistic(fit, "lp")), run->chains,
@@ -110,28 +139,12 @@ static kc_status draw(Sampler *sampler, const Metric *metric, kc_fit *fit, doubl
         .phase = "sampling",
         .done_after = 1,
     };
+    const double began = clock_seconds();
     for (int c = 0; c < run->chains; c++)
         order_chain(&sampler->chains[c], CHAIN_TO_CONTINUE, false, c);
-    return sampler_run(sampler, &round, error);
-}
-
-kc_status nuts_sample(const Density *density, const kc_sample_options *options, kc_fit *fit,
-                      double *positions, kc_error *error) {
-    g_autoptr(Arena) arena = arena_new();
-    kc_run *run = &fit->run;
-    Sampler sampler = {.arena = arena, .device = fit->device};
-    const double began = clock_seconds();
-    TRY(sampler_open(&sampler, density, options, run, error));
-    const double compiled = clock_seconds();
-    Metric metric;
-    TRY(warm_up(&sampler, run, &metric, error));
-    const double warmed = clock_seconds();
-    TRY(draw(&sampler, &metric, fit, positions, error));
-
-    run->seconds.compile += compiled - began;
-    run->seconds.warmup = warmed - compiled;
-    run->seconds.sampling = clock_seconds() - warmed;
-    run->gradients = sampler.gradients;
-    warn_of_rejections(&sampler, fit);
+    TRY(sampler_run(sampler, &round, error));
+    run->seconds.sampling += clock_seconds() - began;
+    run->gradients = sampler->gradients;
+    warn_of_rejections(sampler, fit);
     return KC_OK;
 }

@@ -10,17 +10,22 @@
 double nuts_cpu_seconds(const Density *density, const kc_sample_options *options);
 
 // Checks the options and resolves automatic counts. An automatic warm-up stays KC_AUTOMATIC in the
-// run until nuts_sample has ended it.
+// run until nuts_warm_up has ended it.
 kc_status nuts_plan(const Density *density, const DeviceTraits *traits,
                     const kc_sample_options *options, kc_run *run, kc_error *error);
 
 // Adds lp, acceptance_rate, step_size, tree_depth, n_steps, diverging and energy.
 void nuts_add_statistics(kc_fit *fit);
 
-// Compiles the model with the sampler, warms up and samples. Fills the allocated fit's statistics,
-// run and warnings, and leaves the unconstrained draws in positions[chain][draw][dimension], which
-// is memory of the fit's device.
-kc_status nuts_sample(const Density *density, const kc_sample_options *options, kc_fit *fit,
-                      double *positions, kc_error *error);
+typedef struct Nuts Nuts;
+
+// Compiles the model with the sampler for the fit's device, warms up, and records that in the fit's
+// run. The chains live in the arena, and borrow the density and the options.
+kc_status nuts_warm_up(Arena *arena, const Density *density, const kc_sample_options *options,
+                       kc_fit *fit, Nuts **nuts, kc_error *error);
+
+// Continues the chains for as many draws as the allocated fit holds. Fills its statistics, run and
+// warnings, and leaves the unconstrained draws in positions[chain][draw][dimension], on its device.
+kc_status nuts_draw(Nuts *nuts, kc_fit *fit, double *positions, kc_error *error);
 
 #endif

@@ -39,12 +39,15 @@ kc_status generation_new(const Instance *instance, bool predicts, Generation **r
                                 &generation->code, error);
 }
 
-void generation_begin(Generation *generation, kc_fit *fit) {
+void generation_add_variables(Generation *generation, kc_fit *fit) {
     const GPtrArray *outputs = generation->generator.outputs;
     generation->first_column = fit->columns;
     for (guint i = 0; i < outputs->len; i++)
         fit_add_variable(fit, outputs->pdata[i]);
-    generation->device = device_ref(fit->device);
+}
+
+void generation_compile(Generation *generation, Device *device) {
+    generation->device = device_ref(device);
     generation->compiler = g_thread_new("compiler", compile, generation);
     arena_adopt(generation->instance->arena, generation, generation_end);
 }

@@ -24,8 +24,10 @@ typedef struct {
 kc_status generation_new(const Instance *instance, bool predicts, Generation **generation,
                          kc_error *error);
 
-// Adds the variables to the fit, and starts compiling for its device.
-void generation_begin(Generation *generation, kc_fit *fit);
+void generation_add_variables(Generation *generation, kc_fit *fit);
+
+// Starts compiling, and returns.
+void generation_compile(Generation *generation, Device *device);
 
 // Runs on the rows that `source` gives by its values and strides. Rejected draws become a warning.
 kc_status generation_run(Generation *generation, ModelRows source, kc_fit *fit, kc_error *error);

@@ -55,7 +55,8 @@ kc_status kc_predict(const kc_model *model, kc_data *data, const kc_fit *fit,
     // With no parameters beside them, the verdict has only these to rest on.
     for (guint i = 0; i < generator->outputs->len; i++)
         ((kc_variable *)generator->outputs->pdata[i])->is_judged = true;
-    generation_begin(generation, predictions);
+    generation_compile(generation, fit->device);
+    generation_add_variables(generation, predictions);
     TRY(fit_allocate(predictions, error));
     const ModelRows source = {
         .values = columns, .row_stride = 1, .element_stride = fit_length(fit)};

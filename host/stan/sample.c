@@ -5,44 +5,118 @@
 #include "host/stan/generate.h"
 #include "host/stan/printing.h"
 #include "host/summary/reduce.h"
+#include "host/summary/target.h"
+#include "kernels/fit/join.h"
 
-static kc_status draw(const CompiledDensity *compiled, Generation *generation,
-                      const kc_sample_options *options, kc_fit *fit, kc_error *error) {
-    g_autoptr(Arena) arena = arena_new();
-    nuts_add_statistics(fit);
-    generation_begin(generation, fit);
-    TRY(fit_allocate(fit, error));
-    const int dimension = compiled->density.dimension;
-    double *positions =
-        device_allocate(fit->device, arena, fit_length(fit) * dimension, sizeof(double));
-    TRY(nuts_sample(&compiled->density, options, fit, positions, error));
-    const ModelRows source = {.values = positions, .row_stride = dimension, .element_stride = 1};
-    TRY(generation_run(generation, source, fit, error));
-    return report_printing(&compiled->instance, positions, fit, error);
+typedef struct {
+    CompiledDensity compiled;
+    Generation *generation;
+    Device *device;
+    Nuts *nuts;
+} Job;
+
+// A fit and its unconstrained draws, which are dropped once it is finished.
+typedef struct {
+    kc_fit *fit;
+    Arena *arena;
+    double *positions; // [chain][draw][dimension]
+} Draws;
+
+static void draws_clear(Draws *draws) {
+    kc_fit_free(draws->fit);
+    arena_free(draws->arena);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Draws, draws_clear)
+
+static kc_status draws_allocate(const Job *job, const kc_run *run, bool has_variables, Draws *draws,
+                                kc_error *error) {
+    draws->fit = fit_new(job->device, run);
+    draws->arena = arena_new();
+    nuts_add_statistics(draws->fit);
+    if (has_variables)
+        generation_add_variables(job->generation, draws->fit);
+    TRY(fit_allocate(draws->fit, error));
+    const int64_t numbers = fit_length(draws->fit) * job->compiled.density.dimension;
+    draws->positions = DEVICE_NEW(job->device, draws->arena, double, numbers);
+    return device_finish(job->device, error);
+}
+
+static kc_status generate(const Job *job, const Draws *draws, kc_error *error) {
+    const ModelRows source = {.values = draws->positions,
+                              .row_stride = job->compiled.density.dimension,
+                              .element_stride = 1};
+    return generation_run(job->generation, source, draws->fit, error);
+}
+
+static void join(Device *device, int64_t rows, JoinArgs args) {
+    device_launch(device, device_kernel(device, "kernels/fit/join.c", "join_rows"),
+                  (Grid){rows, 128}, &args);
+}
+
+// Continues the chains until each has this many draws.
+static kc_status extend(const Job *job, int total, Draws *draws, kc_error *error) {
+    g_auto(Draws) earlier = *draws, later = {0};
+    *draws = (Draws){0};
+    kc_run run = earlier.fit->run;
+    const int64_t kept = run.draws, added = total - kept,
+                  dimension = job->compiled.density.dimension;
+    run.draws = (int)added;
+    TRY(draws_allocate(job, &run, false, &later, error));
+    TRY(nuts_draw(job->nuts, later.fit, later.positions, error));
+
+    run = later.fit->run;
+    run.draws = total;
+    TRY(draws_allocate(job, &run, true, draws, error));
+    for (guint i = 0; i < later.fit->warnings->len; i++)
+        fit_warn(draws->fit, "%s", (const char *)later.fit->warnings->pdata[i]);
+    join(job->device, later.fit->columns * run.chains,
+         (JoinArgs){draws->fit->values, earlier.fit->values, later.fit->values, kept, added});
+    join(job->device, run.chains,
+         (JoinArgs){draws->positions, earlier.positions, later.positions, kept * dimension,
+                    added * dimension});
+    return generate(job, draws, error);
+}
+
+static kc_status draw(Job *job, const kc_sample_options *options, Draws *draws, kc_error *error) {
+    const Instance *instance = &job->compiled.instance;
+    generation_compile(job->generation, job->device);
+    TRY(nuts_warm_up(instance->arena, &job->compiled.density, options, draws->fit, &job->nuts,
+                     error));
+    TRY(nuts_draw(job->nuts, draws->fit, draws->positions, error));
+    TRY(generate(job, draws, error));
+    for (EssTarget target = {.ess = options->target_ess}; target.ess > 0;) {
+        int total = 0;
+        TRY(target_next_draws(&target, draws->fit, instance->progress, &total, error));
+        if (total == draws->fit->run.draws)
+            break;
+        TRY(extend(job, total, draws, error));
+    }
+    return report_printing(instance, draws->positions, draws->fit, error);
 }
 
 kc_status kc_sample(const kc_model *model, kc_data *data, const kc_sample_options *options,
                     kc_fit **result, kc_error *error) {
     const double began = clock_seconds();
     g_autoptr(Arena) arena = arena_new();
-    CompiledDensity compiled = {
-        .instance = {.arena = arena, .progress = &options->chains.progress}};
-    Generation *generation = NULL;
-    TRY(compile_density(&compiled, model, data, options->chains.seed, error));
-    TRY(generation_new(&compiled.instance, false, &generation, error));
+    Job job = {.compiled.instance = {.arena = arena, .progress = &options->chains.progress}};
+    const Density *density = &job.compiled.density;
+    TRY(compile_density(&job.compiled, model, data, options->chains.seed, error));
+    TRY(generation_new(&job.compiled.instance, false, &job.generation, error));
 
-    g_autoptr(Device) device = NULL;
-    TRY(device_open(options->chains.device, nuts_cpu_seconds(&compiled.density, options), &device,
+    TRY(device_open(options->chains.device, nuts_cpu_seconds(density, options), &job.device,
                     error));
-    reduce_prepare(device);
-    TRY(compile_for_device(&compiled, device, error));
+    arena_adopt(arena, job.device, (GDestroyNotify)device_unref);
+    reduce_prepare(job.device);
+    TRY(compile_for_device(&job.compiled, job.device, error));
     kc_run run = {0};
-    TRY(nuts_plan(&compiled.density, device_traits(device), options, &run, error));
+    TRY(nuts_plan(density, device_traits(job.device), options, &run, error));
     run.seconds.compile = clock_seconds() - began;
 
-    g_autoptr(kc_fit) fit = fit_new(device, &run);
-    TRY(draw(&compiled, generation, options, fit, error));
-    fit->run.seconds.total = clock_seconds() - began;
-    *result = g_steal_pointer(&fit);
+    g_auto(Draws) draws = {0};
+    TRY(draws_allocate(&job, &run, true, &draws, error));
+    TRY(draw(&job, options, &draws, error));
+    draws.fit->run.seconds.total = clock_seconds() - began;
+    *result = g_steal_pointer(&draws.fit);
     return KC_OK;
 }

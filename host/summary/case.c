@@ -17,6 +17,11 @@ void case_reject(Case *c, const char *fault, const char *remedy) {
     }
 }
 
+void case_reject_as_short(Case *c, const char *fault, const char *remedy) {
+    c->summary->needs_more_draws |= !c->fault;
+    case_reject(c, fault, remedy);
+}
+
 const char *case_name(const Case *c, int64_t column) { return c->summary->rows[column].name; }
 
 bool case_tests(const Case *c, int64_t column) {

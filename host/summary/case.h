@@ -27,6 +27,9 @@ void case_warn(Case *c, const char *format, ...) G_GNUC_PRINTF(2, 3);
 // Fails the run. A warning gives the evidence.
 void case_reject(Case *c, const char *fault, const char *remedy);
 
+// The same, for a fault that longer chains may mend.
+void case_reject_as_short(Case *c, const char *fault, const char *remedy);
+
 const char *case_name(const Case *c, int64_t column);
 bool case_tests(const Case *c, int64_t column);
 

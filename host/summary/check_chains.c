@@ -137,7 +137,7 @@ static void check_agreement(Case *c) {
     const Mixing *scores = &c->reduction->mixing[flaw.column][flaw.is_folded];
     case_warn(c, "The chains disagree about the %s of %s (R-hat %.3f).", aspect_of(flaw),
               case_name(c, flaw.column), scores->rhat);
-    case_reject(
+    case_reject_as_short(
         c, "the chains have not mixed",
         "Take more --draws in each chain; if they still disagree, the posterior has several "
         "modes or needs reparameterising");
@@ -173,9 +173,9 @@ void check_precision(Case *c) {
     if (least < LEAST_ESS) {
         case_warn(c, "%s has an effective sample size of %.0f, and %d are needed.",
                   case_name(c, worst), floor(least), LEAST_ESS);
-        case_reject(c, "there are too few effective draws",
-                    arena_printf(c->arena, "Take at least %.0f times as many --draws",
-                                 ceil(1.25 * LEAST_ESS / least)));
+        case_reject_as_short(c, "there are too few effective draws",
+                             arena_printf(c->arena, "Take at least %.0f times as many --draws",
+                                          ceil(1.25 * LEAST_ESS / least)));
     }
     c->least_ess = least;
 }

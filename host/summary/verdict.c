@@ -36,14 +36,15 @@ void judge(const kc_fit *fit, const Reduction *reduction, Arena *arena, kc_summa
     check_values(&c);
     check_sampler(&c);
     if (reduction->shape.draws < LEAST_DRAWS && (c.has_parameters || c.tested > 0)) {
-        case_reject(&c, "the chains are too short to judge",
-                    arena_printf(arena, "Keep at least %d --draws in each", LEAST_DRAWS));
+        case_reject_as_short(&c, "the chains are too short to judge",
+                             arena_printf(arena, "Keep at least %d --draws in each", LEAST_DRAWS));
     } else {
         check_chains(&c);
         check_precision(&c);
     }
 
     summary->converged = !c.fault;
+    summary->least_ess = c.tested > 0 ? c.least_ess : INFINITY;
     if (c.fault)
         summary->verdict = arena_printf(arena, "Not converged: %s. %s.", c.fault, c.remedy);
     else if (c.tested == 0)

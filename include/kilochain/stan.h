@@ -21,6 +21,9 @@ typedef struct {
     double adapt_delta; // The acceptance target; 0 lets warm-up choose it.
     int max_depth;
     double init_radius; // Unconstrained starting values are uniform within this of zero.
+    // Unless it is 0, the chains go on until the verdict holds with at least this bulk and tail
+    // ESS, or more draws would not help.
+    double target_ess;
 } kc_sample_options;
 
 KC_API kc_sample_options kc_sample_defaults(void);

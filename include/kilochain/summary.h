@@ -37,6 +37,9 @@ typedef struct {
 
 typedef struct {
     bool converged;
+    bool needs_more_draws; // It is not converged, and longer chains may be all that it takes.
+    double least_ess; // Bulk or tail, of the variables that the verdict rests on; infinite if none
+                      // vary.
     const char *verdict; // In plain words, with what to do next.
     int warning_count;
     const char *const *warnings;

@@ -118,7 +118,9 @@ kc_status sample(const Target &target, const kc_sample_options &options, Draws *
     TRY(fit_allocate(fit, &error));
     const size_t count = fit_length(fit) * target.dimension;
     double *positions = device.allocate<double>(count);
-    TRY(nuts_sample(density, &options, fit, positions, &error));
+    Nuts *nuts = nullptr;
+    TRY(nuts_warm_up(fit->arena, density, &options, fit, &nuts, &error));
+    TRY(nuts_draw(nuts, fit, positions, &error));
     const auto warnings = reinterpret_cast<char **>(fit->warnings->pdata);
     *draws = {fit->run,
               device.download(positions, count),

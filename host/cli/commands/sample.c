@@ -23,6 +23,8 @@ static void option_nuts(Cli *cli, kc_sample_options *options) {
     option_custom(cli, "adapt-delta", "X", read_acceptance, &options->adapt_delta,
                   "The acceptance target. Nearer 1 means smaller steps and fewer divergences "
                   "(default: chosen in warm-up)");
+    option_number(cli, "target-ess", &options->target_ess,
+                  "Go on drawing until the verdict holds with an effective sample size of X");
     option_count(cli, "max-depth", 1, &options->max_depth,
                  arena_printf(cli->arena, "A draw takes fewer than 2^N steps (default: %d)",
                               options->max_depth));
