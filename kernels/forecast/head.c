@@ -133,7 +133,8 @@ DEVICE float normal_loss(const Row *row, float weight) {
 // With an anchor, a raw dispersion of zero stands for about the variation seen in the context.
 DEVICE FloatDual dispersion_at(const Row *row, int64_t h) {
     const FloatDual soft = softplus(row->scales[h]);
-    const float unit = row->is_anchored ? SQUARE((1 + row->units[h]) / (1 + row->anchors[h])) : 1;
+    const float unit =
+        row->is_anchored ? SQUARE((1 + row->units[h]) / (1 + fabsf(row->anchors[h]))) : 1;
     const FloatDual dispersion = {(soft.value + 1e-4F) * unit, soft.slope * unit};
     return dispersion;
 }

@@ -55,6 +55,8 @@ TEST(Series, RemarksAreLeftOut) {
               "D; a@2020-01-01:1,2");
     EXPECT_EQ(read_text("V1,V2,id,note\n1,2,x,ok\n3,,y,late\n"), "; x@1:1,2; y@1:3");
     EXPECT_THAT(read_text("about 1.5,2.5\n1,2\n3,4\n"), HasSubstr("neither a header nor data"));
+    // A title is either dropped or refused, but never names a series.
+    EXPECT_THAT(read_text("Report,,\n,,\n1,2,3\n4,5,6\n"), testing::Not(HasSubstr("Report@")));
 }
 
 TEST(Series, RawFileOfUci) {
@@ -97,6 +99,10 @@ TEST(Series, JsonLinesAndMonash) {
               "30min; T1@2010-07-01 00:30:00:1,nan,3");
 }
 
+std::string table_of(const std::string &first, const std::string &second) {
+    return "date,y\n" + first + ",1\n" + second + ",2\n";
+}
+
 TEST(Series, DatesAsPeopleWriteThem) {
     const char *days = "D; y@2020-01-12:1,2";
     for (const auto &[first, second] : std::vector<std::pair<std::string, std::string>>{
@@ -108,7 +114,7 @@ TEST(Series, DatesAsPeopleWriteThem) {
              {"20200112", "20200113"},
              {"1/12/20 12:00 AM", "1/13/20 12:00 AM"},
              {"2020-01-12T00:00:00.000+01:00", "2020-01-13T00:00:00.000+02:00"}})
-        EXPECT_EQ(read_text("date,y\n" + first + ",1\n" + second + ",2\n"), days) << first;
+        EXPECT_EQ(read_text(table_of(first, second)), days) << first;
     EXPECT_EQ(read_text("t,y\n2020Q4,1\n2021Q1,2\n"), "Q; y@2020-10-01:1,2");
     EXPECT_EQ(read_text("t,y\n2021-01-31,1\n2021-02-28,2\n2021-04-30,4\n"),
               "M; y@2021-01-31:1,2,nan,4");

@@ -106,16 +106,21 @@ static kc_status check_long(const TableHeader *header, Roles *roles, kc_error *e
     return KC_OK;
 }
 
-// One bad cell can make a first row of data look like a header.
+// Above bare numbers, a title or a first row with one bad cell can pass for a header.
 static kc_status check_names(const TableHeader *header, const Roles *roles, kc_error *error) {
-    for (int i = 0; header->names && i < roles->value_count; i++) {
+    if (!header->names || roles->time >= 0)
+        return KC_OK;
+    int named = 0;
+    bool has_fraction = false;
+    for (int i = 0; i < roles->value_count; i++) {
         const char *name = header->names[roles->values[i]];
-        if (roles->time < 0 && cell_kind(name) == CELL_NUMBER && strpbrk(name, ".,"))
-            return fail_for_want(header,
-                                 "starts with a row of both text and fractions, which is neither "
-                                 "a header nor data; correct or delete it",
-                                 error);
+        named += *name != '\0';
+        has_fraction |= cell_kind(name) == CELL_NUMBER && strpbrk(name, ".,");
     }
+    if (has_fraction || (roles->id < 0 && named == 1 && roles->value_count > 1))
+        return fail_for_want(
+            header, "starts with a row that is neither a header nor data; correct or delete it",
+            error);
     return KC_OK;
 }
 
