@@ -56,7 +56,7 @@ static Batch new_batch(const Network *network, Arena *arena, const float *values
         .targets = new_matrix(network, arena, encoding->horizon),
         .curves = new_matrix(network, arena, encoding->is_anchored * CURVES * encoding->horizon),
         .contexts = new_matrix(network, arena, encoding->is_anchored * encoding->context),
-        .has_negative = DEVICE_NEW(network->device, arena, bool, network->rows),
+        .may_be_negative = DEVICE_NEW(network->device, arena, bool, network->rows),
     };
 }
 

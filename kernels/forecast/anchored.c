@@ -309,5 +309,5 @@ KERNEL(forecast_encode_anchored, Batch) {
             can_teach ? window_target(args->values, window, h) : (float)NAN;
     }
     if (thread_rank() == 0)
-        args->has_negative[block] = context.negatives > 0;
+        args->may_be_negative[block] = context.negatives > 0;
 }

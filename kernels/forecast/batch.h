@@ -37,7 +37,7 @@ typedef struct {
     float *targets;        // [window][horizon], NaN where there is nothing to learn.
     float *curves;         // [window][CURVES][horizon], in units.
     float *contexts;       // [window][context], scratch.
-    bool *has_negative;    // [window]
+    bool *may_be_negative; // [window]
 } Batch;
 
 // Draws `count` windows uniformly from ranges of origins, and adds one to `step`. One block.

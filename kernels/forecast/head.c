@@ -206,7 +206,7 @@ KERNEL(forecast_loss, HeadArgs) {
 
 KERNEL(forecast_distributions, HeadArgs) {
     const Row row = open_row(args, block);
-    const bool has_floor = args->is_non_negative && !args->batch.has_negative[block];
+    const bool has_floor = args->is_non_negative && !args->batch.may_be_negative[block];
     FOR_BLOCK (h, row.horizon) {
         Distribution forecast = {0, 0, 0, has_floor ? 0 : -(float)INFINITY};
         if (args->family == FAMILY_NEGATIVE_BINOMIAL) {

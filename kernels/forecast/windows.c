@@ -57,4 +57,6 @@ KERNEL(forecast_encode_plain, Batch) {
         args->units[block * horizon + h] = scale;
         args->targets[block * horizon + h] = window_target(args->values, window, h);
     }
+    if (thread_rank() == 0)
+        args->may_be_negative[block] = true; // The recipe never cuts its forecasts off at zero.
 }

@@ -175,6 +175,7 @@ TEST(AwkwardSeries, GiveFiniteForecastsThatIgnoreTheirNeighbours) {
             const Forecaster forecaster = train(make_series(all), options);
             const Forecasts together = predict(forecaster, make_series(all));
             for (size_t i = 0; i < all.size(); i++) {
+                EXPECT_TRUE(std::isfinite(together.means[3 * i]));
                 const auto first = together.deciles.begin() + 27 * i;
                 EXPECT_TRUE(
                     std::all_of(first, first + 27, [](double x) { return std::isfinite(x); }));

@@ -89,6 +89,7 @@ TEST_P(Recorded, LossGradientsAndAdamEqualPyTorchs) {
 }
 
 TEST_P(Recorded, QuantilesAndMeansEqualSciPys) {
+    forecaster->is_non_negative = true; // Which the tutorial must ignore.
     const double levels[] = {0.001, 0.1, 0.5, 0.975};
     const kc_forecast_options options = {4, levels, 0, 0, tested_device()};
     kc_forecast *forecast = nullptr;
