@@ -58,13 +58,15 @@ Group group_of(const Source &file) {
     return group;
 }
 
-vector<Group> library_groups() {
+// The primitives, then the files whose paths match the pattern.
+vector<Group> library_groups(const char *pattern = "") {
     vector<Group> groups = {{"Elementary and special functions that are built in", {}}};
     for (int op = 0; op < OP_COUNT; op++)
         if (const char *name = op_info(static_cast<Op>(op))->name; is_public(name))
             groups[0].functions.push_back({name, {}});
     for (const Source *file = embedded_files; file->name; file++)
-        if (g_str_has_suffix(file->name, ".stan"))
+        if (g_str_has_suffix(file->name, ".stan") &&
+            g_regex_match_simple(pattern, file->name, {}, {}))
             groups.push_back(group_of(*file));
     return groups;
 }
@@ -125,6 +127,23 @@ TEST(Manual, ListsTheLibrary) {
     if (g_getenv("KILOCHAIN_REWRITE"))
         std::ofstream(source_path(PAGE)) << page;
     EXPECT_EQ(read_text(PAGE), page) << "KILOCHAIN_REWRITE=1 makes this test rewrite " << PAGE;
+}
+
+TEST(Library, HasNoFunctionWithoutACase) {
+    vector<string> tables = {"draws.txt"};
+    for (const string &name : case_files())
+        tables.push_back("cases/" + name + ".txt");
+    string expressions;
+    for (const string &table : tables)
+        for (const Row &row : read_table(table))
+            expressions += " " + row.fields[0];
+    for (const Group &group : library_groups("/(scalar|univariate)/")) {
+        for (const auto &function : group.functions) {
+            const string call = "\\b" + function.first + "\\(";
+            EXPECT_TRUE(g_regex_match_simple(call.c_str(), expressions.c_str(), {}, {}))
+                << "no case calls " << function.first;
+        }
+    }
 }
 
 } // namespace

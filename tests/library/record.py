@@ -89,6 +89,7 @@ def main():
     # The build is kept, so that new points need no new one.
     program = Path(tempfile.gettempdir(), "kilochain-record", next(iter(files)).stem, "cases")
     source, text = program.with_suffix(".stan"), program_of(sizes)
+    text = text.replace("fabs(", "abs(")  # Older programs call it, but Stan has dropped it.
     if not source.exists() or source.read_text() != text:
         source.parent.mkdir(parents=True, exist_ok=True)
         source.write_text(text)
