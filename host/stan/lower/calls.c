@@ -6,6 +6,7 @@
 
 typedef struct {
     Callee callee;
+    const char *name;
     Location at;
     Frame *caller;
     Values args;
@@ -155,10 +156,37 @@ static void check_permitted(Lowering *l, Location at, const char *name) {
                    name);
 }
 
+static bool is_library_transform(Lowering *l, const char *name) {
+    return (g_str_has_suffix(name, "_jacobian") || g_str_has_suffix(name, "_constrain") ||
+            g_str_has_suffix(name, "_unconstrain")) &&
+           !is_own_function(l, name);
+}
+
+static const Value *transform_item(Lowering *l, const void *context, Node *index) {
+    const Call *call = context;
+    const Values args = {call->args.count, ARENA_NEW(l->arena, const Value *, call->args.count)};
+    for (int i = 0; i < args.count; i++) {
+        const Value *arg = call->args.items[i];
+        args.items[i] = arg->type.array_rank > 0 ? item_of(l, arg, index) : arg;
+    }
+    return call_named(l, call->at, call->name, args);
+}
+
+// A transform applies to each item of an array, whatever the type of those.
+static const Value *transform_each(Lowering *l, const Call *call) {
+    Node *count = call->args.items[0]->dims[0];
+    for (int i = 1; i < call->args.count; i++)
+        if (call->args.items[i]->type.array_rank > 0)
+            require_same_size(l, call->at, "the sizes of the arguments", count,
+                              call->args.items[i]->dims[0]);
+    return collect_array(l, call->at, count, transform_item, call);
+}
+
 const Value *call_named(Lowering *l, Location at, const char *name, Values args) {
     Call *call = ARENA_NEW(l->arena, Call, 1);
     *call =
-        (Call){.at = at,
+        (Call){.name = name,
+               .at = at,
                .caller = l->frame,
                .args = {args.count, arena_copy(l->arena, args.items, args.count, sizeof(Value *))}};
     if (g_str_has_suffix(name, "_lupdf") || g_str_has_suffix(name, "_lupmf")) {
@@ -166,6 +194,9 @@ const Value *call_named(Lowering *l, Location at, const char *name, Values args)
         name = arena_printf(l->arena, "%.*s%s", stem, name, name + stem + 1);
         call->drops_constants = l->frame->drops_constants;
     }
+    const bool is_transform = is_library_transform(l, name);
+    if (is_transform && args.count > 0 && args.items[0]->type.array_rank > 0)
+        return transform_each(l, call);
     call->callee = resolve(l, at, name, args);
     check_permitted(l, at, name);
     const Function *function = call->callee.function;
@@ -177,10 +208,12 @@ const Value *call_named(Lowering *l, Location at, const char *name, Values args)
     case SUMS: return reduce_call(l, call, false);
     case MULTIPLIES: return reduce_call(l, call, true);
     case DRAWS_EACH: return collect_array(l, at, loop_length(l, call), call_on_items, call);
-    default:
-        return map_value(l, at, call_on_scalars, call, args,
-                         scalar_type(type_of(&function->result)));
+    default: break;
     }
+    const Value *each =
+        map_value(l, at, call_on_scalars, call, args, scalar_type(type_of(&function->result)));
+    // Every element adds its Jacobian once, however many of them are read.
+    return is_transform ? settled(l, each) : each;
 }
 
 const Value *lower_call(Lowering *l, const Expr *call) {
