@@ -47,16 +47,6 @@ matrix add_diag(matrix x, vectors d) {
   return total;
 }
 
-void require_square__(matrix x) { same_size__(rows(x), cols(x), "the rows and columns"); }
-
-void require_symmetric__(matrix x) {
-  require_square__(x);
-  for (i in 2:rows(x))
-    for (j in 1:i - 1)
-      require__(abs(x[i, j] - x[j, i]) <= tolerance__(), "the matrix must be symmetric", x[i, j],
-                x[j, i]);
-}
-
 real trace(matrix x) { return sum(diagonal(x)); }
 real trace_dot(matrix a, matrix b) { return sum(a .* b'); }
 real quad_form(matrix a, vector b) { return dot_product(b, a * b); }

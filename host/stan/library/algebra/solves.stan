@@ -18,6 +18,24 @@ matrix cholesky_decompose(matrix x) {
   return L;
 }
 
+// x = L D L' for a semidefinite x. L's diagonal is 1, and the result has D's in its place.
+matrix ldl_decompose__(matrix x) {
+  require_symmetric__(x);
+  int n = rows(x);
+  matrix[n, n] L;
+  for (i in 1:n) {
+    real slack = tolerance__() * abs(x[i, i]);
+    for (j in 1:i) {
+      real rest = x[i, j] - sum__(k, j - 1, L[i, k] * L[k, k] * L[j, k]);
+      require__(j == i ? rest >= -slack : L[j, j] > 0 || abs(rest) <= slack,
+                "the matrix must be positive semidefinite");
+      L[i, j] = j == i ? fmax(rest, 0) : rest / (L[j, j] > 0 ? L[j, j] : 1);
+    }
+    for (j in i + 1:n) L[i, j] = 0;
+  }
+  return L;
+}
+
 // Solves with the lower triangle of L or, if `is_upper`, with its upper one.
 vector solve_triangle__(matrix L, vector b, int is_upper) {
   require_square__(L);
@@ -47,9 +65,15 @@ any solve_cholesky__(matrix L, matrices b) {
 
 any mdivide_left_spd(matrix a, matrices b) { return solve_cholesky__(cholesky_decompose(a), b); }
 any mdivide_right_spd(matrices b, matrix a) { return mdivide_left_spd(a, b')'; }
-matrix chol2inv(matrix L) { return crossprod(mdivide_left_tri_low(L, identity_matrix(rows(L)))); }
+
+matrix chol2inv(matrix L) {
+  require_lower_triangle__(L);
+  return crossprod(mdivide_left_tri_low(L, identity_matrix(rows(L))));
+}
+
 matrix inverse_spd(matrix x) { return chol2inv(cholesky_decompose(x)); }
-real log_determinant_spd(matrix x) { return 2 * sum(log(diagonal(cholesky_decompose(x)))); }
+real log_diagonal_sum__(matrix L) { return sum__(i, rows(L), log(L[i, i])); }
+real log_determinant_spd(matrix x) { return 2 * log_diagonal_sum__(cholesky_decompose(x)); }
 
 // Gaussian elimination with partial pivoting, on a square matrix with any columns beside it. A row
 // that is swapped down is negated, which keeps the determinant.
@@ -94,26 +118,24 @@ real log_determinant(matrix x) {
   return sum(log(abs(diagonal(eliminate__(x)))));
 }
 
-matrix generalized_inverse(matrix x) {
-  if (rows(x) < cols(x)) return mdivide_left_spd(tcrossprod(x), x)';
-  return mdivide_left_spd(crossprod(x), x');
-}
-
-// Gram and Schmidt's method, applied twice so that the columns stay orthogonal to rounding.
-matrix qr_thin_Q(matrix x) {
-  int n = min(rows(x), cols(x));
-  matrix[n, rows(x)] basis;
-  for (j in 1:n) {
-    row_vector[rows(x)] rest = x[:, j]';
-    for (pass in 1:2)
-      for (k in 1:j - 1) rest -= dot_product(rest, basis[k]) * basis[k];
-    require__(dot_self(rest) > 0, "the columns must be independent");
-    basis[j] = rest / norm2(rest);
+// Greville's method (1960) adds a column at a time, whether or not those before it span it.
+matrix tall_pseudoinverse__(matrix x) {
+  real negligible = 1e-26 * sum(square(x));
+  matrix[cols(x), rows(x)] result;
+  for (k in 1:cols(x)) {
+    vector[k - 1] weights = zeros_vector(k - 1);
+    vector[rows(x)] rest = x[:, k];
+    for (pass in 1:2) {  // The second takes out the first's rounding.
+      weights += result[:k - 1] * rest;
+      rest = x[:, k] - x[:, :k - 1] * weights;
+    }
+    if (dot_self(rest) > negligible) result[k] = rest' / dot_self(rest);
+    else result[k] = weights' * result[:k - 1] / (1 + dot_self(weights));
+    result[:k - 1] -= weights * result[k];
   }
-  return basis';
+  return result;
 }
 
-matrix qr_thin_R(matrix x) {
-  matrix[rows(x), min(rows(x), cols(x))] Q = qr_thin_Q(x);
-  return matrix__(i, cols(Q), j, cols(x), j < i ? 0.0 : dot_product(Q[:, i], x[:, j]));
+matrix generalized_inverse(matrix x) {
+  return rows(x) < cols(x) ? tall_pseudoinverse__(x')' : tall_pseudoinverse__(x);
 }

@@ -38,17 +38,22 @@ real offset_multiplier_constrain(real y, real shift, real factor) {
 }
 
 real lower_bound_unconstrain(real x, real least) {
+  require__(x >= least, "the value must be at least the lower bound", x, least);
   return least == negative_infinity() ? x : log(x - least);
 }
 
 real upper_bound_unconstrain(real x, real most) {
+  require__(x <= most, "the value must be at most the upper bound", x, most);
   return most == positive_infinity() ? x : log(most - x);
 }
 
 real lower_upper_bound_unconstrain(real x, real least, real most) {
   if (most == positive_infinity()) return lower_bound_unconstrain(x, least);
   if (least == negative_infinity()) return upper_bound_unconstrain(x, most);
-  return logit((x - least) / (most - least));
+  return lower_bound_unconstrain(x, least) - upper_bound_unconstrain(x, most);
 }
 
-real offset_multiplier_unconstrain(real x, real shift, real factor) { return (x - shift) / factor; }
+real offset_multiplier_unconstrain(real x, real shift, real factor) {
+  require__(factor > 0, "the multiplier must be positive", factor);
+  return (x - shift) / factor;
+}

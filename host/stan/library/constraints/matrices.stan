@@ -1,14 +1,14 @@
 // Constrained matrices. The transforms are Stan's, so that unconstrained values mean the same.
 
-int triangle__(int n) { return n * (n + 1) %/% 2; }
+int triangle__(int n) { return (n * (n + 1)) %/% 2; }
 
 int cholesky_factor_corr_free_size__(int m, int n) { return triangle__(n - 1); }
 int corr_matrix_free_size__(int m, int n) { return triangle__(n - 1); }
 int cov_matrix_free_size__(int m, int n) { return triangle__(n); }
 int cholesky_factor_cov_free_size__(int m, int n) { return m < n ? -1 : triangle__(n) + (m - n) * n; }
-int column_stochastic_matrix_free_size__(int m, int n) { return (m - 1) * n; }
-int row_stochastic_matrix_free_size__(int m, int n) { return m * (n - 1); }
-int sum_to_zero_matrix_free_size__(int m, int n) { return m < 1 ? -1 : (m - 1) * (n - 1); }
+int column_stochastic_matrix_free_size__(int m, int n) { return m < 1 ? -1 : (m - 1) * n; }
+int row_stochastic_matrix_free_size__(int m, int n) { return n < 1 ? -1 : m * (n - 1); }
+int sum_to_zero_matrix_free_size__(int m, int n) { return min(m, n) < 1 ? -1 : (m - 1) * (n - 1); }
 
 matrix cholesky_factor_corr_constrain__(vector y, int m, int n) {
   return cholesky_factor_corr_jacobian(y, n);
@@ -44,40 +44,37 @@ matrix cholesky_factor_cov_constrain(vector y, int m, int n) {
   return cholesky_factor_cov_jacobian(y, m, n);
 }
 
-// log(1 - tanh(y)^2), which keeps its digits where tanh(y) rounds to 1.
-real log_sech_squared__(real y) { return 2 * (log(2) + y - log1p_exp(2 * y)); }
+// Where the free value of an element below the diagonal is. A correlation matrix takes them column
+// by column, and a Cholesky factor row by row.
+int correlation_place__(int i, int j, int n, int is_factor) {
+  return is_factor ? triangle__(i - 2) + j : (j - 1) * n - triangle__(j) + i;
+}
 
-// Each tanh(y[i, j]) below the diagonal is a partial correlation: the share that the element takes
-// of the length that its row has left.
-matrix from_partial_correlations__(matrix y) {
-  int n = rows(y);
+// Each tanh(y) is a partial correlation: the share that an element of the Cholesky factor takes of
+// the length that its row has left. The rest is sech(y), which keeps its digits where tanh(y) is 1.
+matrix correlation_factor__(vector y, int n, int is_factor) {
+  same_size__(size(y), triangle__(n - 1), "the free values given and needed");
   matrix[n, n] L;
   for (i in 1:n) {
-    real log_left = 0;
+    real left = 1;
     for (j in 1:i - 1) {
-      L[i, j] = tanh(y[i, j]) * exp(0.5 * log_left);
-      log_left += log_sech_squared__(y[i, j]);
+      real free = y[correlation_place__(i, j, n, is_factor)];
+      real small = exp_of_minus_size__(free);
+      real sech = 2 * small / (1 + square(small));
+      L[i, j] = tanh(free) * left;
+      left *= sech;
+      jacobian += ((is_factor ? i : n) - j + 1) * log(sech);
     }
-    L[i, i] = exp(0.5 * log_left);
+    L[i, i] = left;
     for (j in i + 1:n) L[i, j] = 0;
   }
   return L;
 }
 
-matrix cholesky_factor_corr_jacobian(vector y, int n) {
-  same_size__(size(y), triangle__(n - 1), "the free values given and needed");
-  matrix[n, n] by_rows = matrix__(i, n, j, n, j < i ? y[triangle__(i - 2) + j] : 0.0);
-  for (i in 2:n)
-    for (j in 1:i - 1) jacobian += 0.5 * (i - j + 1) * log_sech_squared__(by_rows[i, j]);
-  return from_partial_correlations__(by_rows);
-}
+matrix cholesky_factor_corr_jacobian(vector y, int n) { return correlation_factor__(y, n, 1); }
 
 matrix corr_matrix_jacobian(vector y, int n) {
-  same_size__(size(y), triangle__(n - 1), "the free values given and needed");
-  matrix[n, n] by_columns = matrix__(i, n, j, n, j < i ? y[(j - 1) * n - triangle__(j) + i] : 0.0);
-  for (i in 2:n)
-    for (j in 1:i - 1) jacobian += 0.5 * (n - j + 1) * log_sech_squared__(by_columns[i, j]);
-  return multiply_lower_tri_self_transpose(from_partial_correlations__(by_columns));
+  return multiply_lower_tri_self_transpose(correlation_factor__(y, n, 0));
 }
 
 matrix cholesky_factor_cov_jacobian(vector y, int m, int n) {
@@ -107,45 +104,12 @@ matrix stochastic_column_jacobian(matrix y) {
 
 matrix stochastic_row_jacobian(matrix y) { return stochastic_column_jacobian(y')'; }
 
+// The transform of vectors, down and then across. Stan moves the first row and column to the end.
 matrix sum_to_zero_jacobian(matrix y) {
-  matrix[rows(y) + 1, cols(y)] down;
-  for (j in 1:cols(y)) down[:, j] = sum_to_zero_jacobian(y[:, j]);
-  matrix[rows(y) + 1, cols(y) + 1] x;
-  for (i in 1:rows(x)) x[i] = sum_to_zero_jacobian(down[i]')';
-  return x;
-}
-
-void cholesky_factor_cov_check__(matrix L) {
-  require__(rows(L) >= cols(L), "a Cholesky factor must have no more columns than rows");
-  for (i in 1:min(rows(L), cols(L))) {
-    require__(L[i, i] > 0, "the diagonal of a Cholesky factor must be positive", L[i, i]);
-    for (j in i + 1:cols(L))
-      require__(L[i, j] == 0, "a Cholesky factor must be 0 above its diagonal", L[i, j]);
-  }
-}
-
-void cholesky_factor_corr_check__(matrix L) {
-  cholesky_factor_cov_check__(L);
-  for (i in 1:rows(L)) unit_vector_check__(L[i]);
-}
-
-void cov_matrix_check__(matrix x) {
-  matrix[rows(x), cols(x)] unused = cholesky_decompose(x);
-}
-
-void corr_matrix_check__(matrix x) {
-  cov_matrix_check__(x);
-  for (i in 1:rows(x))
-    require__(abs(x[i, i] - 1) <= tolerance__(), "the diagonal must be 1", x[i, i]);
-}
-
-void column_stochastic_matrix_check__(matrix x) {
-  for (j in 1:cols(x)) simplex_check__(x[:, j]);
-}
-
-void row_stochastic_matrix_check__(matrix x) { column_stochastic_matrix_check__(x'); }
-
-void sum_to_zero_matrix_check__(matrix x) {
-  for (i in 1:rows(x)) sum_to_zero_vector_check__(x[i]);
-  for (j in 1:cols(x)) sum_to_zero_vector_check__(x[:, j]);
+  int m = rows(y) + 1, n = cols(y) + 1;
+  matrix[m, n - 1] down;
+  for (j in 1:n - 1) down[:, j] = sum_to_zero_jacobian(y[:, j]);
+  matrix[m, n] x;
+  for (i in 1:m) x[i] = sum_to_zero_jacobian(down[i]')';
+  return matrix__(i, m, j, n, x[i % m + 1, j % n + 1]);
 }

@@ -17,9 +17,13 @@ vector ones_vector(int n) { return rep_vector(1, n); }
 row_vector ones_row_vector(int n) { return rep_row_vector(1, n); }
 array[] real ones_array(int n) { return rep_array(1.0, n); }
 array[] int ones_int_array(int n) { return rep_array(1, n); }
-vector uniform_simplex(int n) { return rep_vector(1.0 / n, n); }
 matrix identity_matrix(int n) { return matrix__(i, n, j, n, i == j); }
 matrix diag_matrix(vector x) { return matrix__(i, size(x), j, size(x), i == j ? x[i] : 0.0); }
+
+vector uniform_simplex(int n) {
+  require__(n > 0, "the size must be positive", n);
+  return rep_vector(1.0 / n, n);
+}
 
 array[] int one_hot_int_array(int n, int k) {
   require__(k >= 1 && k <= n, "the place must be from 1 to the size", k, n);
@@ -46,12 +50,12 @@ array[] int linspaced_int_array(int n, int low, int high) {
   require__(low <= high, "the ends must be in order", low, high);
   int values = high - low + 1;
   if (n == 1) return {high};
-  if (values < n) return array__(i, n, low + (i - 1) %/% (n %/% values));
+  if (values < n) return array__(i, n, low + (i - 1) %/% ((n + values - 1) %/% values));
   return array__(i, n, low + (i - 1) * ((high - low) %/% (n - 1)));
 }
 
 matrix symmetrize_from_lower_tri(matrix x) {
-  same_size__(rows(x), cols(x), "the rows and columns");
+  require_square__(x);
   return matrix__(i, rows(x), j, cols(x), x[max(i, j), min(i, j)]);
 }
 

@@ -36,7 +36,7 @@ real mean(container x) {
 real variance(container x) {
   real center = mean(x);
   if (num_elements(x) == 1) return 0;
-  return sum(square(is__(x, "arrays") ? to_vector(x) - center : x - center)) / (num_elements(x) - 1);
+  return dot_self(to_vector(x) - center) / (num_elements(x) - 1);
 }
 
 real sd(container x) { return sqrt(variance(x)); }
@@ -49,10 +49,11 @@ real dot_product(sequence x, sequence y) {
 real dot_self(sequence x) { return sum__(i, size(x), square(x[i])); }
 real norm1(sequence x) { return sum(abs(x)); }
 real norm2(sequence x) { return sqrt(dot_self(x)); }
-real squared_distance(real x, real y) { return square(x - y); }
-real squared_distance(vectors x, vectors y) { return dot_self(to_vector(x) - to_vector(y)); }
-real distance(real x, real y) { return abs(x - y); }
-real distance(vectors x, vectors y) { return sqrt(squared_distance(x, y)); }
+real distance(reals x, reals y) { return sqrt(squared_distance(x, y)); }
+
+real squared_distance(reals x, reals y) {
+  return rank__(x) + rank__(y) == 0 ? square(x - y) : dot_self(to_vector(x) - to_vector(y));
+}
 
 vector rows_dot_product(matrices x, matrices y) { return to_matrix(x .* y) * ones_vector(cols(x)); }
 row_vector columns_dot_product(matrices x, matrices y) { return rows_dot_product(x', y')'; }
@@ -60,9 +61,10 @@ vector rows_dot_self(matrices x) { return rows_dot_product(x, x); }
 row_vector columns_dot_self(matrices x) { return columns_dot_product(x, x); }
 
 // A number to take out of exponents so that none overflows. The result does not depend on it.
-real exponent_shift__(container x) {
-  real greatest = held__(max(x));
-  return greatest > negative_infinity() && greatest < positive_infinity() ? greatest : 0;
+real exponent_shift__(sequence x) {
+  real greatest = -1e308;
+  for (value in x) greatest = held__(value) > greatest ? held__(value) : greatest;
+  return greatest < 1e308 ? greatest : 1e308;
 }
 
 real log_sum_exp(matrix x) { return log_sum_exp(to_vector(x)); }
@@ -76,7 +78,7 @@ any log_softmax(vectors x) { return x - log_sum_exp(x); }
 
 any softmax(vectors x) {
   vector[size(x)] weight = exp(to_vector(x) - exponent_shift__(x));
-  return same_kind__(weight / sum(weight), x);
+  return same_kind__(weight * inv(sum(weight)), x);
 }
 
 real log_mix(sequence weights, sequence log_densities) {

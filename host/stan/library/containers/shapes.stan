@@ -9,11 +9,12 @@ int num_elements(container x) {
          * dim__(x, 7) * dim__(x, 8);
 }
 
+// As in Stan, the list ends at an empty array.
 array[] int dims(any x) {
-  if (is__(x, "vectors")) return {rows(x), cols(x)};
-  if (is__(x, "arrays") && rank__(x) > 1) return append_array({size(x)}, dims(x[1]));
-  if (is__(x, "matrix")) return {rows(x), cols(x)};
-  return rep_array(size(x), rank__(x));
+  if (is__(x, "matrices")) return {rows(x), cols(x)};
+  if (rank__(x) <= 1) return rep_array(size(x), rank__(x));
+  if (size(x) == 0) return {0};
+  return append_array({size(x)}, dims(x[1]));
 }
 
 // A slice whose length is negative would otherwise be empty.
@@ -23,7 +24,7 @@ int length__(int n) {
 }
 
 any head(container x, int n) { return x[1:length__(n)]; }
-any tail(container x, int n) { return x[size(x) - length__(n) + 1:]; }
+any tail(container x, int n) { return x[dim__(x, 1) - length__(n) + 1:]; }
 any segment(container x, int i, int n) { return x[i:i + length__(n) - 1]; }
 row_vector row(matrix x, int i) { return x[i]; }
 vector col(matrix x, int j) { return x[:, j]; }
@@ -73,7 +74,7 @@ array[] real to_array_1d(matrix x) { return to_array_1d(to_vector(x)); }
 // The element at a place that counts from 0, the last index fastest.
 any flat_element__(any x, int place) {
   if (rank__(x) == 1) return x[place + 1];
-  int inner = num_elements(x) %/% size(x);
+  int inner = num_elements(x) %/% dim__(x, 1);
   return flat_element__(x[place %/% inner + 1], place % inner);
 }
 

@@ -2,6 +2,7 @@
 
 // A stable merge sort, from the bottom up.
 array[] int sort_indices_asc(sequence x) {
+  for (value in x) require__(!is_nan(value), "a value to sort must not be NaN");
   int n = size(x);
   array[n] int order = array__(i, n, i);
   array[n] int merged;
@@ -33,6 +34,7 @@ int rank(sequence x, int k) { return sum__(i, size(x), x[i] < x[k]); }
 
 real quantile_of_sorted__(sequence sorted, real p) {
   require__(p >= 0 && p <= 1, "the probability must be from 0 to 1", p);
+  require__(size(sorted) > 0, "there must be at least one value");
   real place = 1 + p * (size(sorted) - 1);
   int below = as_int__(place);
   if (place == below) return sorted[below];

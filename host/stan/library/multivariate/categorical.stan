@@ -11,15 +11,30 @@ int draw_category__(vector weights) {
   return category;
 }
 
-real sum_chosen__(vector log_p, ints y) { return rank__(y) == 0 ? log_p[y] : sum(log_p[y]); }
+// How many of the values are in each category. That is data, so the sampler never sees the values.
+vector tally__(array[] int y, int categories) {
+  vector[categories] counts = zeros_vector(categories);
+  for (category in y) counts[category] += 1;
+  return counts;
+}
+
+void require_category__(ints y, int categories) {
+  if (rank__(y) == 0)
+    require__(y >= 1 && y <= categories, "the value must be from 1 to the number of categories", y,
+              categories);
+  else for (category in y) require_category__(category, categories);
+}
 
 real categorical_lpmf(ints y, vector p) {
+  require_category__(y, size(p));
   simplex_check__(p);
-  return rank__(y) == 0 ? log(p[y]) : sum(log(p[y]));
+  return rank__(y) == 0 ? log(p[y]) : sum(lmultiply(tally__(y, size(p)), p));
 }
 
 real categorical_logit_lpmf(ints y, vector beta) {
-  return sum_chosen__(beta, y) - size(y) * log_sum_exp(beta);
+  require_category__(y, size(beta));
+  return (rank__(y) == 0 ? beta[y] : dot_product(tally__(y, size(beta)), beta))
+         - size(y) * log_sum_exp(beta);
 }
 
 real categorical_logit_glm_lpmf(ints y, matrices x, vector alpha, matrix beta) {
@@ -47,6 +62,7 @@ real multinomial_lpmf(array[] int y, vector p) {
 }
 
 real multinomial_logit_lpmf(array[] int y, vector beta) {
+  same_size__(size(y), size(beta), "the numbers of counts and log odds");
   return log_multinomial_coefficient__(y) + dot_product(y, beta) - sum(y) * log_sum_exp(beta);
 }
 
@@ -65,20 +81,31 @@ array[] int multinomial_rng(vector p, int n) {
 
 array[] int multinomial_logit_rng(vector beta, int n) { return multinomial_rng(softmax(beta), n); }
 
-real log_multivariate_beta__(vectors alpha) {
+void require_concentrations__(vectors alpha) {
   for (a in alpha) require__(a > 0, "each concentration must be positive", a);
+}
+
+real log_multivariate_beta__(vectors alpha) {
+  require_concentrations__(alpha);
   return sum(lgamma(alpha)) - lgamma(sum(alpha));
 }
 
-real dirichlet_lpdf(vectors p, vectors alpha) {
+real dirichlet_kernel__(vector p, vector alpha) {
   same_size__(size(p), size(alpha), "the numbers of probabilities and concentrations");
   simplex_check__(p);
-  return sum__(k, size(p), lmultiply(alpha[k] - 1, p[k])) - log_multivariate_beta__(alpha);
+  return sum__(k, size(p), lmultiply(alpha[k] - 1, p[k]));
+}
+
+real dirichlet_lpdf(container p, container alpha) {
+  int count = vector_count__(p, alpha);
+  return sum__(n, count, dirichlet_kernel__(nth_vector__(p, n), nth_vector__(alpha, n)))
+         - (is__(alpha, "arrays") ? sum__(n, count, log_multivariate_beta__(alpha[n]))
+                                  : count * log_multivariate_beta__(alpha));
 }
 
 // On the log scale, since a gamma variate of a small shape underflows.
 vector dirichlet_rng(vector alpha) {
-  for (a in alpha) require__(a > 0, "each concentration must be positive", a);
+  require_concentrations__(alpha);
   return softmax(to_vector(array__(k, size(alpha), draw_log_gamma__(alpha[k]))));
 }
 

@@ -7,9 +7,8 @@ real gaussian_dlm_obs_lpdf(matrix y, matrix F, matrix G, vector V, matrix W, vec
   same_size__(cols(F), rows(y), "the columns of F and the rows of y");
   same_size__(size(V), rows(y), "the size of V and the rows of y");
   for (v in V) require__(v >= 0, "each variance must be at least 0", v);
-  require_symmetric__(W);
-  for (w in diagonal(W)) require__(w >= 0, "the diagonal of W must be at least 0", w);
-  cov_matrix_check__(C0);
+  require_semidefinite__(W);
+  require_semidefinite__(C0);
   vector[n] m = m0;
   matrix[n, n] C = C0;
   real total = 0;
@@ -19,51 +18,58 @@ real gaussian_dlm_obs_lpdf(matrix y, matrix F, matrix G, vector V, matrix W, vec
     for (j in 1:rows(y)) {
       vector[n] gain = C * F[:, j];
       real spread = dot_product(F[:, j], gain) + V[j];
+      require__(spread > 0, "each observation's variance must be positive", spread);
       real error = y[j, t] - dot_product(F[:, j], m);
       total += log(spread) + square(error) / spread;
       m += gain * (error / spread);
-      C -= gain * gain' / spread;
+      C -= gain * (gain' / spread);
     }
   }
   return -0.5 * total - 0.5 * size(y) * log(2 * pi());
 }
 
-// With a full V, whitening the observations makes them independent.
+// With a full V = L D L', multiplying by the inverse of L makes the observations independent.
 real gaussian_dlm_obs_lpdf(matrix y, matrix F, matrix G, matrix V, matrix W, vector m0, matrix C0) {
-  if (size(V) == 1) return gaussian_dlm_obs_lupdf(y | F, G, V[:, 1], W, m0, C0);
-  matrix[rows(V), cols(V)] L = cholesky_decompose(V);
+  int n = rows(V);
+  if (n == 1 && cols(V) == 1) return gaussian_dlm_obs_lupdf(y | F, G, V[:, 1], W, m0, C0);
+  matrix[n, n] factors = ldl_decompose__(V);
+  matrix[n, n] L = matrix__(i, n, j, n, i == j ? 1.0 : factors[i, j]);
   return gaussian_dlm_obs_lupdf(mdivide_left_tri_low(L, y) | mdivide_left_tri_low(L, F')', G,
-                                ones_vector(rows(V)), W, m0, C0)
-         - cols(y) * log_diagonal_sum__(L);
+                                diagonal(factors), W, m0, C0);
 }
 
-// Column t is the distribution of the state given the observations up to t, with the log of that
-// observation's predictive density in an extra last row.
-matrix hmm_filter__(matrix log_omega, matrix Gamma, vector rho) {
+// The forward algorithm. It gives the log marginal density or, if `gives_states`, a matrix whose
+// column t is the distribution of the state given the observations up to t.
+any hmm_forward__(matrix log_omega, matrix Gamma, vector rho, int gives_states) {
   int states = size(rho);
   same_size__(rows(log_omega), states, "the rows of the log densities and the number of states");
+  same_size__(rows(Gamma), states, "the rows of the transitions and the number of states");
+  require_square__(Gamma);
   simplex_check__(rho);
   row_stochastic_matrix_check__(Gamma);
-  matrix[cols(log_omega), states + 1] filtered;
+  matrix[cols(log_omega), states] filtered;
+  row_vector[states] predicted = rho';
+  real total = 0;
   for (t in 1:cols(log_omega)) {
     real shift = exponent_shift__(log_omega[:, t]);
-    row_vector[states] joint = (t == 1 ? rho' : filtered[t - 1, :states] * Gamma)
-                               .* exp(log_omega[:, t]' - shift);
-    real total = sum(joint);
-    filtered[t, :states] = joint / total;
-    filtered[t, states + 1] = shift + log(total);
+    row_vector[states] joint = predicted .* exp(log_omega[:, t]' - shift);
+    real density = sum(joint);
+    row_vector[states] given = joint * inv(density);
+    total += shift + log(density);
+    if (gives_states) filtered[t] = given;
+    predicted = given * Gamma;
   }
-  return filtered';
+  return gives_states ? filtered' : total;
 }
 
 real hmm_marginal(matrix log_omega, matrix Gamma, vector rho) {
-  return sum(hmm_filter__(log_omega, Gamma, rho)[size(rho) + 1]);
+  return hmm_forward__(log_omega, Gamma, rho, 0);
 }
 
 matrix hmm_hidden_state_prob(matrix log_omega, matrix Gamma, vector rho) {
   int states = size(rho);
   int steps = cols(log_omega);
-  matrix[states, steps] smoothed = hmm_filter__(log_omega, Gamma, rho)[:states];
+  matrix[states, steps] smoothed = hmm_forward__(log_omega, Gamma, rho, 1);
   vector[states] future = ones_vector(states);
   for (back in 1:steps - 1) {
     int t = steps - back;
@@ -77,7 +83,7 @@ matrix hmm_hidden_state_prob(matrix log_omega, matrix Gamma, vector rho) {
 array[] int hmm_latent_rng(matrix log_omega, matrix Gamma, vector rho) {
   int states = size(rho);
   int steps = cols(log_omega);
-  matrix[states, steps] filtered = hmm_filter__(log_omega, Gamma, rho)[:states];
+  matrix[states, steps] filtered = hmm_forward__(log_omega, Gamma, rho, 1);
   array[steps] int path;
   for (back in 0:steps - 1) {
     int t = steps - back;
