@@ -37,7 +37,7 @@ struct Group {
     vector<std::pair<string, vector<string>>> functions;
 };
 
-bool is_public(const char *name) { return name && !g_str_has_suffix(name, "__"); }
+bool is_public(const char *name) { return name && !strstr(name, "__"); }
 
 Group group_of(const Source &file) {
     g_autoptr(Arena) arena = arena_new();
