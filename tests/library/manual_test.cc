@@ -59,14 +59,13 @@ Group group_of(const Source &file) {
 }
 
 // The primitives, then the files whose paths match the pattern.
-vector<Group> library_groups(const char *pattern = "") {
+vector<Group> library_groups() {
     vector<Group> groups = {{"Elementary and special functions that are built in", {}}};
     for (int op = 0; op < OP_COUNT; op++)
         if (const char *name = op_info(static_cast<Op>(op))->name; is_public(name))
             groups[0].functions.push_back({name, {}});
     for (const Source *file = embedded_files; file->name; file++)
-        if (g_str_has_suffix(file->name, ".stan") &&
-            g_regex_match_simple(pattern, file->name, {}, {}))
+        if (g_str_has_suffix(file->name, ".stan"))
             groups.push_back(group_of(*file));
     return groups;
 }
@@ -137,7 +136,7 @@ TEST(Library, HasNoFunctionWithoutACase) {
     for (const string &table : tables)
         for (const Row &row : read_table(table))
             expressions += " " + row.fields[0];
-    for (const Group &group : library_groups("/(scalar|univariate)/")) {
+    for (const Group &group : library_groups()) {
         for (const auto &function : group.functions) {
             const string call = "\\b" + function.first + "\\(";
             EXPECT_TRUE(g_regex_match_simple(call.c_str(), expressions.c_str(), {}, {}))
