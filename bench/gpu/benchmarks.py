@@ -125,6 +125,45 @@ def forecaster(preset: str, batch: int, runner: Runner) -> str:
     return f"{run['steps'] / run['seconds']['train']:.3g} steps/s, start included; ND {error:.3f}"
 
 
+def gibbs(runner: Runner, *words: object, chains: int) -> Any:
+    """`chains` of 0 leaves them to their default."""
+    counts = ["--chains", chains] if chains else []
+    if runner.setup.device == "stand-in":
+        counts = ["--chains", 2, "--warmup", 1, "--draws", 2]
+    elif runner.setup.is_rehearsal:
+        counts = []
+    return runner.kilochain(*words, *counts, "--seed", 1)
+
+
+def effective_rate(fit: Any, *names: str) -> str:
+    rows = [row for row in fit["variables"] if row["variable"].split("[")[0] in names]
+    seconds = fit["seconds"]["warmup"] + fit["seconds"]["sampling"]
+    least = min(row["ess_bulk"] or 0 for row in rows)
+    return f"{least / seconds:.3g} ESS/s of {' and '.join(names)}, in {seconds:.3g} s"
+
+
+def galaxies(runner: Runner) -> str:
+    data = ROOT / "models/galaxies/galaxies.csv"
+    fit = gibbs(runner, "mixture", data, "--preset", "galaxy", chains=16384)
+    require_means(runner, fit, {"K": 6.833}, tolerance=0.15)
+    return effective_rate(fit, "K")
+
+
+def large_mixture(runner: Runner) -> str:
+    data, generator = runner.scratch / "points.csv", random.Random(1)
+    count = 2000 if runner.setup.is_rehearsal else 1_000_000
+    data.write_text("".join(f"{generator.gauss(i % 2 * 6, 1)}\n" for i in range(count)))
+    fit = gibbs(runner, "mixture", data, "--grid", "0,6,2", chains=0)
+    require_means(runner, fit, {"dens[1]": 0.1995}, tolerance=1.5 / math.sqrt(count))
+    return effective_rate(fit, "K")
+
+
+def nile(runner: Runner) -> str:
+    fit = gibbs(runner, "dlm", ROOT / "models/investment/nile.csv", "--column", 2, chains=65536)
+    require_means(runner, fit, {"V": 15000}, tolerance=400)
+    return effective_rate(fit, "V", "W")
+
+
 def jobs() -> list[Job]:
     """In order of importance, since the last may find no time left."""
     return [
@@ -136,5 +175,8 @@ def jobs() -> list[Job]:
         Job("forecaster, tutorial", partial(forecaster, "tutorial", 32), 30),
         Job("forecaster, tutorial, batch 4,096", partial(forecaster, "tutorial", 4096), 20),
         Job("forecaster, default", partial(forecaster, "default", 128), 30),
+        Job("galaxies, 16,384 chains", galaxies, 30),
+        Job("Nile, 65,536 chains", nile, 20),
+        Job("mixture of a million points", large_mixture, 60),
         *(Job(f"logistic 5,000 x 20, {shape}", partial(logistic, shape), 20) for shape in SHAPES),
     ]
