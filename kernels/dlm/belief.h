@@ -19,7 +19,7 @@
 #define OVER_STATES UNROLL
 #define STEP ALWAYS_INLINE
 #else
-#define OVER_STATES
+#define OVER_STATES KEEP_ROLLED
 #define STEP COLD
 #endif
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the first argument is a name to declare.
@@ -77,9 +77,9 @@ STEP void weigh_columns(const double *weights, const Factor *factor, Vector *RES
 }
 
 // Adds variance * column column', by Givens rotations without square roots (Gentleman, 1973). The
-// column is used up.
-STEP void add_column(Factor *RESTRICT factor, Vector *RESTRICT column, real variance) {
-    FOR_STATES (back, 0, STATES) {
+// column is zero after element `last`, and is used up.
+STEP void add_column(Factor *RESTRICT factor, Vector *RESTRICT column, int last, real variance) {
+    FOR_STATES (back, STATES - 1 - last, STATES) {
         const int j = STATES - 1 - back;
         const real pivot = column->at[j], before = factor->at[FACTOR_AT(j, j)];
         if (!any_lane(pivot * variance != 0))
@@ -94,6 +94,8 @@ STEP void add_column(Factor *RESTRICT factor, Vector *RESTRICT column, real vari
         }
         factor->at[FACTOR_AT(j, j)] = after;
         variance *= kept;
+        if (!any_lane(variance > 0)) // The column has filled an empty place.
+            return;
     }
 }
 
@@ -112,7 +114,7 @@ STEP void advance(Belief *belief, const double *transition, const Vector *noise)
         Vector column;
         FOR_STATES (i, 0, STATES)
             column.at[i] = rows[i].at[j];
-        add_column(&belief->factor, &column, variances.at[j]);
+        add_column(&belief->factor, &column, STATES - 1, variances.at[j]);
     }
     FOR_STATES (j, 0, STATES) {
         if (!any_lane(noise->at[j] > 0))
@@ -120,7 +122,7 @@ STEP void advance(Belief *belief, const double *transition, const Vector *noise)
         Vector unit;
         FOR_STATES (i, 0, STATES)
             unit.at[i] = splat(i == j);
-        add_column(&belief->factor, &unit, noise->at[j]);
+        add_column(&belief->factor, &unit, j, noise->at[j]);
     }
 }
 

@@ -53,7 +53,7 @@ STEP void smooth_step(const double *transition, const Noise *noise, const Belief
             mapped.at[i] = splat(0);
         }
         follow_successor(transition, gains, &column, &mapped);
-        add_column(&belief->factor, &mapped, next->factor.at[FACTOR_AT(j, j)]);
+        add_column(&belief->factor, &mapped, STATES - 1, next->factor.at[FACTOR_AT(j, j)]);
     }
 }
 

@@ -19,6 +19,7 @@
 #define READ_ONLY __restrict__
 #define VECTORISE(...)
 #define UNROLL
+#define KEEP_ROLLED _Pragma("unroll 1")
 
 // Each of 256 threads can have all 255 registers. In a larger tile the compiler must use fewer.
 // Asking for just one block to fit keeps it from spilling registers to make room for more.
