@@ -7,6 +7,8 @@
 
 static const double VAGUE_VARIANCE = 1e7; // As in R's dlm.
 
+static const double LARGEST = 1e60;
+
 static int64_t size_of(const kc_array *array) {
     int64_t size = 1;
     for (int d = 0; d < array->rank; d++)
@@ -18,8 +20,9 @@ static kc_status find_finite(kc_data *data, const char *name, const kc_array **a
                              kc_error *error) {
     TRY(data_find(data, name, array, error));
     for (int64_t i = 0; *array && i < size_of(*array); i++)
-        if (!isfinite((*array)->values[i]))
-            return FAIL(error, KC_BAD_INPUT, "%s holds %g", name, (*array)->values[i]);
+        if (!(fabs((*array)->values[i]) <= LARGEST))
+            return FAIL(error, KC_BAD_INPUT, "%s holds %g, which is out of range", name,
+                        (*array)->values[i]);
     return KC_OK;
 }
 

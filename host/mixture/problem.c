@@ -77,19 +77,22 @@ static double measure_points(MixtureProblem *problem) {
     return sqrt(variance);
 }
 
-// The least gap between distinct values if some are tied, else 0. Values that differ only in their
-// last bits, as 0.1 + 0.2 and 0.3 do, are tied.
-static double resolution_of(const double *points, int count) {
+// Where values are tied, the resolution is the least gap between distinct ones; else it is 0.
+// Values that differ only in their last bits, as 0.1 + 0.2 and 0.3 do, are tied.
+static void infer_resolution(MixtureProblem *problem) {
+    const double *points = problem->points;
     double least = INFINITY;
-    bool has_ties = false;
-    for (int i = 1; i < count; i++) {
+    for (int i = 1, tied = 1; i < problem->count; i++) {
         const double gap = points[i] - points[i - 1];
-        if (gap <= 1e-15 * fabs(points[i]))
-            has_ties = true;
-        else
+        if (gap <= 1e-15 * fabs(points[i])) {
+            tied++;
+            problem->most_tied = MAX(problem->most_tied, tied);
+        } else {
+            tied = 1;
             least = fmin(least, gap);
+        }
     }
-    return has_ties ? least : 0;
+    problem->options.resolution = problem->most_tied > 0 ? least : 0;
 }
 
 // --- The options.
@@ -111,8 +114,7 @@ static kc_status follow_data(MixtureProblem *problem, kc_error *error) {
     options->bprec.rate = given_or(options->bprec.rate, 2 / (sd * sd));
 
     if (isnan(options->resolution)) {
-        options->resolution = resolution_of(problem->points, problem->count);
-        problem->infers_resolution = options->resolution > 0;
+        infer_resolution(problem);
         if (isinf(options->resolution))
             return FAIL(error, KC_BAD_INPUT,
                         "all values are the same, so a cluster could be infinitely narrow; give "

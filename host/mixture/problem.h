@@ -13,7 +13,7 @@ typedef struct {
     double *points; // [count], ascending, in standard units.
     int count;
     int64_t missing;
-    bool infers_resolution;
+    int most_tied;      // At one value; 0 if none are, or if the resolution was given.
     MixturePrior prior; // In standard units.
     int sketch_bins, run_points;
 } MixtureProblem;

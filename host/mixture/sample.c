@@ -176,8 +176,8 @@ static void warn_of_data(kc_fit *fit, const MixtureProblem *problem) {
     if (problem->missing > 0)
         fit_warn(fit, "Missing values were left out: %" PRId64 " of %" PRId64 ".", problem->missing,
                  problem->missing + problem->count);
-    // Finer rounding than this changes nothing that a user could see.
-    if (problem->infers_resolution && problem->options.resolution > 0.01 * problem->scale)
+    // Rarer ties than this change nothing that a user could see.
+    if (problem->most_tied >= MAX(0.01 * problem->count, 5))
         fit_warn(fit,
                  "Some values are tied, so all were taken as rounded to steps of %g, their least "
                  "gap. If the step is another, give --resolution.",

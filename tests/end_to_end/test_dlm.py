@@ -219,6 +219,7 @@ def test_bad_models_are_named(kilochain, options, message, status):
         ({"F": [1], "G": [[1, 1]]}, "square"),
         ({"F": [1, 0], "G": [[1]]}, "F must have 1"),
         ({"F": [[1], [2]], "G": 1}, "F has 2 rows, but 100"),
+        ({"F": 1, "G": 1e200}, "out of range"),
         ({"F": 1, "G": 1, "W": 1}, "holds variances"),
         ({"F": [1, 0], "G": [[1, 1], [0, 1]], "C0": [[1, 2], [2, 1]]}, "semidefinite"),
     ],
