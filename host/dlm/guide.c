@@ -11,7 +11,7 @@ static const double OLD_WEIGHT = 4;
 void guide_start(double *guide, int variances) {
     for (int v = 0; v < variances; v++) {
         guide[AT_SPREAD * variances + v] = 1;
-        guide[(AT_ROOT + v) * variances + v] = 1;
+        guide[(AT_ROOT + v) * variances + v] = guide[AT_CENTRE * variances + v] / 3;
     }
 }
 
@@ -44,8 +44,9 @@ void guide_learn(double *guide, int variances, const PooledSums *sums) {
             const double covariance =
                 share * seen + (1 - share) * dot(old + v * variances, old + k * variances, k + 1);
             const double rest = covariance - dot(row, root + k * variances, k);
-            row[k] = k < v ? rest / root[k * variances + k] : sqrt(fmax(rest, 1e-10));
+            row[k] = k < v ? rest / root[k * variances + k]
+                           : sqrt(fmax(rest, 1e-12 * centre[v] * centre[v]));
         }
-        guide[AT_SPREAD * variances + v] = sqrt(dot(row, row, v + 1));
+        guide[AT_SPREAD * variances + v] = 3 * sqrt(dot(row, row, v + 1)) / centre[v];
     }
 }

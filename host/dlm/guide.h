@@ -9,7 +9,7 @@ typedef struct {
     int sweeps; // That each chain has summed.
 } PooledSums;
 
-// Unit variances about the centre, which the caller has set.
+// A spread of 1 about the centre, which the caller has set.
 void guide_start(double *guide, int variances);
 
 void guide_learn(double *guide, int variances, const PooledSums *sums);

@@ -82,7 +82,7 @@ kc_status dlm_choose_priors(const DlmProblem *problem, const kc_dlm_options *opt
             // As if the data were two errors of a plausible size, and clear of the limits.
             const double start = (prior.rate + reaches[v].start * facts->scale) / (prior.shape + 1);
             guide[AT_CENTRE * count + v] =
-                CLAMP(log(start), 3 - LOG_VARIANCE_LIMIT, prior.log_limit - 3);
+                exp(CLAMP(log(start), 3 - LOG_VARIANCE_LIMIT, prior.log_limit - 3) / 3);
         }
         guide_start(guide, (int)count);
     }

@@ -46,12 +46,13 @@ typedef struct {
 // No log variance is larger than this or smaller than its negative, so that no product overflows.
 #define LOG_VARIANCE_LIMIT 300
 
-// For each series, a normal approximation to the posterior of the log variances: their means,
-// their standard deviations, and the lower Cholesky factor of their covariance, by rows.
+// For each series, a normal approximation to the posterior of the variances' cube roots, which are
+// far less skewed than their logs: their means, the spread that they imply for each log variance,
+// and the lower Cholesky factor of their covariance, by rows.
 enum { AT_CENTRE, AT_SPREAD, AT_ROOT };
 #define GUIDE_SIZE(variances) ((variances) * (AT_ROOT + (variances)))
 
-// A chain's memory is rows of `variances` slots. In warm-up it sums the log variances, and in the
+// A chain's memory is rows of `variances` slots. In warm-up it sums the cube roots, and in the
 // rows after that their products.
 enum { AT_LOG_VARIANCES, AT_TRIAL, AT_WORK, AT_SUMS, AT_PRODUCTS };
 #define CHAIN_SLOTS(variances) ((variances) * (AT_PRODUCTS + (variances)))

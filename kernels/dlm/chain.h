@@ -36,6 +36,8 @@ DEVICE double guide_at(const Chain *chain, int row, int v) {
     return chain->guide[row * chain->variances + v];
 }
 
+DEVICE real cube_root_of(real log_variance) { return lane_exp(log_variance / 3); }
+
 DEVICE mask is_allowed(const VariancePrior *prior, real log_variance) {
     return (log_variance > -LOG_VARIANCE_LIMIT) & (log_variance < prior->log_limit);
 }

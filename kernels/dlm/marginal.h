@@ -21,17 +21,19 @@ DEVICE real log_posterior(const Chain *chain, const real *log_variances) {
     return sum;
 }
 
-// The density of leaping to a point, up to a constant.
+// The density of leaping to these log variances, up to a constant.
 DEVICE real log_leap_density(const Chain *chain, const real *point) {
-    real squares = splat(0);
+    real squares = splat(0), log_jacobian = splat(0);
     for (int v = 0; v < chain->variances; v++) {
-        real rest = point[SLOT(v)] - guide_at(chain, AT_CENTRE, v);
+        log_jacobian += point[SLOT(v)] / 3;
+        real rest = cube_root_of(point[SLOT(v)]) - guide_at(chain, AT_CENTRE, v);
         for (int k = 0; k < v; k++)
             rest -= guide_at(chain, AT_ROOT + v, k) * chain->work[SLOT(k)];
         chain->work[SLOT(v)] = rest / guide_at(chain, AT_ROOT + v, v);
         squares += SQUARE(chain->work[SLOT(v)]);
     }
-    return -0.5 * (LEAP_FREEDOM + chain->variances) * lane_log1p(squares / LEAP_FREEDOM);
+    return log_jacobian -
+           0.5 * (LEAP_FREEDOM + chain->variances) * lane_log1p(squares / LEAP_FREEDOM);
 }
 
 // Proposes all variances afresh from the guide. Returns the log of the Hastings factor.
@@ -43,7 +45,8 @@ DEVICE real propose_leap(const Chain *chain, LaneRandom *random) {
         real x = splat(guide_at(chain, AT_CENTRE, v));
         for (int k = 0; k <= v; k++)
             x += guide_at(chain, AT_ROOT + v, k) * chain->work[SLOT(k)];
-        chain->trial[SLOT(v)] = x;
+        // A negative root gives a variance that is not allowed.
+        chain->trial[SLOT(v)] = 3 * lane_log_positive(at_least(x, 1e-60));
     }
     const real back = log_leap_density(chain, chain->log_variances);
     return back - log_leap_density(chain, chain->trial);

@@ -104,10 +104,11 @@ DEVICE void add_to_sums(const Chain *chain) {
     const int count = chain->variances;
     real *memory = chain->log_variances;
     for (int v = 0; v < count; v++) {
-        const real x = chain->log_variances[SLOT(v)];
+        const real x = cube_root_of(chain->log_variances[SLOT(v)]);
         memory[SLOT(AT_SUMS * count + v)] += x;
         for (int k = 0; k <= v; k++)
-            memory[SLOT((AT_PRODUCTS + v) * count + k)] += x * chain->log_variances[SLOT(k)];
+            memory[SLOT((AT_PRODUCTS + v) * count + k)] +=
+                x * cube_root_of(chain->log_variances[SLOT(k)]);
     }
 }
 
@@ -117,7 +118,7 @@ KERNEL(dlm_start, DlmSampleArgs) {
     LaneRandom random = start_stream(&chain.chains);
     for (int v = 0; v < chain.variances; v++)
         chain.log_variances[SLOT(v)] =
-            guide_at(&chain, AT_CENTRE, v) + 4 * lane_random_uniform(&random) - 2;
+            3 * log(guide_at(&chain, AT_CENTRE, v)) + 4 * lane_random_uniform(&random) - 2;
 }
 
 KERNEL(dlm_forget_sums, DlmSampleArgs) {
