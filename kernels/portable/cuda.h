@@ -102,7 +102,7 @@ template <typename Combine> DEVICE real team_reduce(real x, Combine combine) {
     x = block_reduce(x, combine);
 #elif TEAM > 1
     double *of_member = partial_results() + first_lane(); // [member][lane]
-    __syncthreads(); // Readers of the previous call are done.
+    __syncthreads();                                      // Readers of the previous call are done.
     of_member[team_rank() * LANES] = x;
     __syncthreads();
     x = of_member[0];
