@@ -45,13 +45,15 @@ def ask_cmdstan(case: Case) -> dict[str, Any]:
 
 def compare(case: Case, device: str) -> str:
     """What is wrong, or an empty string."""
-    common = [str(case.model), "--data", str(case.data_file()), "--device", device]
+    files = [str(case.model), "--data", str(case.data_file())]
     one_draw = ["--chains", "1", "--warmup", "0", "--draws", "1", "--max-depth", "1", "--init", "1"]
-    rows = kilochain("sample", *common, *one_draw, "--seed", "1")["variables"]
+    rows = kilochain("sample", *files, *one_draw, "--seed", "1", "--device", "cpu")["variables"]
     expected = ask_cmdstan(case)
     offsets = []
     for point in expected["points"]:
-        ours = kilochain("logp", *common, "--at", "-", stdin=",".join(map(repr, point["at"])))
+        ours = kilochain(
+            "logp", *files, "--device", device, "--at", "-", stdin=",".join(map(repr, point["at"]))
+        )
         theirs = np.array(point["gradient"])
         # Rounding in a sum of large terms is relative to those, however small the sum.
         scale = np.maximum(np.abs(theirs), max(1, 1e-4 * np.abs(theirs).max()))
