@@ -21,6 +21,7 @@ enum {
 
 static const double OPERATIONS_PER_SECOND = 1e10; // Of one core, in all its lanes.
 static const double COMMON_REJECTION_RATE = 0.01;
+static const double USUAL_TARGET = 0.8, FUNNEL_TARGET = 0.99;
 
 kc_sample_options kc_sample_defaults(void) {
     return (kc_sample_options){.chains = kc_chain_defaults(), .max_depth = 10, .init_radius = 2};
@@ -110,7 +111,8 @@ static void warn_of_rejections(const Sampler *sampler, kc_fit *fit) {
 
 struct Nuts {
     Sampler sampler;
-    Metric metric;
+    Warmup warmup;
+    bool may_shorten; // The user left the target and the length of warm-up to us.
 };
 
 kc_status nuts_warm_up(Arena *arena, const Density *density, const kc_sample_options *options,
@@ -118,10 +120,11 @@ kc_status nuts_warm_up(Arena *arena, const Density *density, const kc_sample_opt
     Nuts *nuts = *result = ARENA_NEW(arena, Nuts, 1);
     kc_run *run = &fit->run;
     nuts->sampler = (Sampler){.arena = arena, .device = fit->device};
+    nuts->may_shorten = options->adapt_delta == 0 && options->chains.warmup == KC_AUTOMATIC;
     const double began = clock_seconds();
     TRY(sampler_open(&nuts->sampler, density, options, run, error));
     const double compiled = clock_seconds();
-    TRY(warm_up(&nuts->sampler, run, &nuts->metric, error));
+    TRY(warm_up(&nuts->warmup, &nuts->sampler, run, error));
     run->seconds.compile += compiled - began;
     run->seconds.warmup = clock_seconds() - compiled;
     return KC_OK;
@@ -131,7 +134,7 @@ kc_status nuts_draw(Nuts *nuts, kc_fit *fit, double *positions, kc_error *error)
     Sampler *sampler = &nuts->sampler;
     kc_run *run = &fit->run;
     const Round round = {
-        .metric = &nuts->metric,
+        .metric = &nuts->warmup.crowd.metric,
         .iterations = run->draws * run->thin,
         .max_depth = run->max_depth,
         .record = {positions, NULL, fit_values(fit, fit_statistic(fit, "lp")), run->chains,
@@ -146,5 +149,21 @@ kc_status nuts_draw(Nuts *nuts, kc_fit *fit, double *positions, kc_error *error)
     run->seconds.sampling += clock_seconds() - began;
     run->gradients = sampler->gradients;
     warn_of_rejections(sampler, fit);
+    return KC_OK;
+}
+
+bool nuts_could_shorten_steps(const Nuts *nuts, const kc_run *run) {
+    bool was_rough = run->adapt_delta > USUAL_TARGET;
+    for (int c = 0; c < run->chains; c++) // No step size keeps a trajectory from a rejection.
+        was_rough |= nuts->sampler.chains[c].tally.rough > nuts->sampler.chains[c].tally.rejections;
+    return nuts->may_shorten && was_rough && 1 - run->adapt_delta > 3 * (1 - FUNNEL_TARGET);
+}
+
+kc_status nuts_shorten_steps(Nuts *nuts, kc_run *run, kc_error *error) {
+    const double began = clock_seconds();
+    run->warmup += run->draws * run->thin;
+    TRY(warm_up_further(&nuts->warmup, run, FUNNEL_TARGET, error));
+    run->seconds.warmup += run->seconds.sampling + clock_seconds() - began;
+    run->seconds.sampling = 0;
     return KC_OK;
 }

@@ -28,4 +28,10 @@ kc_status nuts_warm_up(Arena *arena, const Density *density, const kc_sample_opt
 // warnings, and leaves the unconstrained draws in positions[chain][draw][dimension], on its device.
 kc_status nuts_draw(Nuts *nuts, kc_fit *fit, double *positions, kc_error *error);
 
+// Whether the latest draws met trouble that shorter steps could mend, and the options allow them.
+bool nuts_could_shorten_steps(const Nuts *nuts, const kc_run *run);
+
+// Counts the latest draws as warm-up, and tunes much shorter steps for the next.
+kc_status nuts_shorten_steps(Nuts *nuts, kc_run *run, kc_error *error);
+
 #endif

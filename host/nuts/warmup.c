@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "host/nuts/rounds.h"
-
 enum {
     CLIMBING_DRAWS = 24, // In a round, from all chains together.
     CLIMBING_ITERATIONS = 5,
@@ -12,6 +10,7 @@ enum {
     SETTLING_ITERATIONS = 10,
     MAX_ITERATIONS = 250, // In a round.
     LONG_TREE = 24,       // Leaves, beyond which correlations are likely to be the reason.
+    NECK_MEMORY = 20,     // Iterations that chains take to fill a tail which shorter steps open.
 };
 
 static const double METRIC_PART = 0.7; // Of the limit. The step size gets the rest.
@@ -81,14 +80,24 @@ static kc_status settle_metric(Warmup *warmup, kc_error *error) {
     return KC_OK;
 }
 
-kc_status warm_up(Sampler *sampler, kc_run *run, Metric *metric, kc_error *error) {
-    Warmup warmup;
-    warmup_open(&warmup, sampler, run);
-    select_all(&warmup);
-    TRY(start_chains(&warmup, &warmup.crowd, error));
-    TRY(settle_metric(&warmup, error));
-    TRY(tune_step_size(&warmup, error));
-    run->warmup = warmup.done;
-    *metric = warmup.crowd.metric;
+kc_status warm_up(Warmup *warmup, Sampler *sampler, kc_run *run, kc_error *error) {
+    warmup_open(warmup, sampler, run);
+    select_all(warmup);
+    TRY(start_chains(warmup, &warmup->crowd, error));
+    TRY(settle_metric(warmup, error));
+    TRY(tune_step_size(warmup, error));
+    run->warmup = warmup->done;
+    return KC_OK;
+}
+
+kc_status warm_up_further(Warmup *warmup, kc_run *run, double target, kc_error *error) {
+    const int before = run->warmup;
+    warmup->run = run;
+    warmup->done = 0;
+    run->warmup = KC_AUTOMATIC;
+    run->adapt_delta = target;
+    warmup->crowd.mixing.memory = fmax(warmup->crowd.mixing.memory, NECK_MEMORY);
+    TRY(tune_step_size(warmup, error));
+    run->warmup = before + warmup->done;
     return KC_OK;
 }

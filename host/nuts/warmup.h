@@ -8,10 +8,13 @@
 #ifndef KILOCHAIN_NUTS_WARMUP_H
 #define KILOCHAIN_NUTS_WARMUP_H
 
-#include "host/nuts/sampler.h"
+#include "host/nuts/rounds.h"
 
-// Starts the chains and warms them up. Leaves each with its step size, and sets the run's warmup,
-// restarts and adapt_delta. The metric lives in the sampler's arena.
-kc_status warm_up(Sampler *sampler, kc_run *run, Metric *metric, kc_error *error);
+// Starts the chains and warms them up. Leaves each with its step size and the metric with the
+// crowd, and sets the run's warmup, restarts and adapt_delta.
+kc_status warm_up(Warmup *warmup, Sampler *sampler, kc_run *run, kc_error *error);
+
+// Tunes the step size again, to this acceptance, and adds that to the run's warm-up.
+kc_status warm_up_further(Warmup *warmup, kc_run *run, double target, kc_error *error);
 
 #endif

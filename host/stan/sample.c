@@ -4,8 +4,8 @@
 #include "host/stan/compile.h"
 #include "host/stan/generate.h"
 #include "host/stan/printing.h"
+#include "host/summary/interim.h"
 #include "host/summary/reduce.h"
-#include "host/summary/target.h"
 #include "kernels/fit/join.h"
 
 typedef struct {
@@ -78,6 +78,21 @@ static kc_status extend(const Job *job, int total, Draws *draws, kc_error *error
     return generate(job, draws, error);
 }
 
+// Warm-up is too short to find the neck of a mild funnel. If the draws do, they are taken again.
+static kc_status redraw_if_funnel(const Job *job, const Draws *draws, kc_error *error) {
+    kc_fit *fit = draws->fit;
+    if (!nuts_could_shorten_steps(job->nuts, &fit->run))
+        return KC_OK;
+    g_autoptr(kc_summary) summary = NULL;
+    TRY(summarise_judged(fit, job->compiled.instance.progress, &summary, error));
+    if (!summary->wants_shorter_steps)
+        return KC_OK;
+    g_ptr_array_set_size(fit->warnings, 0);
+    TRY(nuts_shorten_steps(job->nuts, &fit->run, error));
+    TRY(nuts_draw(job->nuts, fit, draws->positions, error));
+    return generate(job, draws, error);
+}
+
 static kc_status draw(Job *job, const kc_sample_options *options, Draws *draws, kc_error *error) {
     const Instance *instance = &job->compiled.instance;
     generation_compile(job->generation, job->device);
@@ -85,6 +100,7 @@ static kc_status draw(Job *job, const kc_sample_options *options, Draws *draws, 
                      error));
     TRY(nuts_draw(job->nuts, draws->fit, draws->positions, error));
     TRY(generate(job, draws, error));
+    TRY(redraw_if_funnel(job, draws, error));
     for (EssTarget target = {.ess = options->target_ess}; target.ess > 0;) {
         int total = 0;
         TRY(target_next_draws(&target, draws->fit, instance->progress, &total, error));

@@ -8,10 +8,13 @@
 #define LOW_EBFMI 0.3
 #define TOLERABLE_DIVERGENCES 0.01
 #define USUAL_TARGET 0.8
-#define OPEN_TAIL 0.25  // Acceptance in the outer 1%.
-#define DRAWS_MISSED 40 // For each divergence, as measured on the baseball funnel.
+#define OPEN_TAIL 0.25 // Acceptance in the outer 1%.
+#define SAFE_TAIL 0.6
+#define SUSPECT_ERROR_RATIO 7 // Non-centred baseball has under 6, and its beta form over 7.
+#define DRAWS_MISSED 40       // For each divergence, as measured on the baseball funnel.
 
-static const char *shorter_steps(const Case *c) {
+static const char *ask_for_shorter_steps(Case *c) {
+    c->summary->wants_shorter_steps = true;
     const double target = c->summary->run.adapt_delta;
     if (target >= 0.99)
         return "Reparameterise the model, for instance in non-centred form";
@@ -49,7 +52,7 @@ static void check_divergences(Case *c) {
               reading);
     if (is_harmful)
         case_reject(c, "divergences show that part of the posterior is out of reach",
-                    shorter_steps(c));
+                    ask_for_shorter_steps(c));
 }
 
 // Long before a step size diverges in the neck of a funnel, it is rejected there: chains seldom get
@@ -83,13 +86,24 @@ static void check_tails(Case *c) {
                       stalls[i].percent, case_name(c, worst), least);
             case_reject(c,
                         "the sampler stalls in a tail of the posterior, so estimates may be biased",
-                        shorter_steps(c));
+                        ask_for_shorter_steps(c));
             return;
         }
     }
 }
 
+// A run that has not happened to go deep into a mild funnel passes the checks above, with a tail
+// that is too thin. Even so its energy error is many times as large there as elsewhere.
+static bool suspects_funnel(const Case *c) {
+    const double least = fmin(pow(c->summary->run.adapt_delta, SUSPECT_ERROR_RATIO), SAFE_TAIL);
+    for (int64_t column = 0; column < c->reduction->count; column++)
+        if (c->reduction->mixing[column][SERIES_BULK].tail_acceptance[TAIL_FAR] < least)
+            return true;
+    return false;
+}
+
 void check_sampler(Case *c) {
+    c->summary->wants_shorter_steps = suspects_funnel(c);
     check_divergences(c);
     check_tails(c);
     // These slow the sampler, which the effective sample size then shows.

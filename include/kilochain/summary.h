@@ -40,7 +40,8 @@ typedef struct {
     bool needs_more_draws; // It is not converged, and longer chains may be all that it takes.
     double least_ess; // Bulk or tail, of the variables that the verdict rests on; infinite if none
                       // vary.
-    const char *verdict; // In plain words, with what to do next.
+    bool wants_shorter_steps; // NUTS shows signs of a funnel, even if too faint to fail the run.
+    const char *verdict;      // In plain words, with what to do next.
     int warning_count;
     const char *const *warnings;
 

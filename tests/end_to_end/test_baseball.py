@@ -88,8 +88,6 @@ def assert_right(summary, program):
 def test_converges_to_the_right_answer(kilochain, program, chains):
     summary = sample(kilochain, program, *chains)
     assert_right(summary, program)
-    if chains and program == "partially_pooled_logit" and summary["outlying_chains"]:
-        pytest.xfail("warm-up leaves a few of thousands of chains behind")
     assert summary["converged"], summary["warnings"]
 
 
@@ -103,11 +101,11 @@ def test_a_funnel_is_right_or_called_not_converged(kilochain, program, chains):
         assert summary["warnings"] and summary["verdict"].startswith("Not converged")
 
 
-def test_the_mild_funnel_is_not_quietly_wrong_for_other_seeds(kilochain):
-    for seed in range(12, 24):
+def test_defaults_draw_the_mild_funnel_again_with_shorter_steps(kilochain):
+    for seed in range(12, 18):
         summary = sample(kilochain, "partially_pooled", "--seed", seed)
-        if summary["converged"]:
-            assert_right(summary, "partially_pooled")
+        assert summary["adapt_delta"] > 0.97
+        assert_right(summary, "partially_pooled")
 
 
 @CHAINS

@@ -1,8 +1,15 @@
-// How long to sample for a verdict that holds at a given effective sample size.
-#ifndef KILOCHAIN_SUMMARY_TARGET_H
-#define KILOCHAIN_SUMMARY_TARGET_H
+// Looking at a fit while it is being sampled, to decide how to go on.
+#ifndef KILOCHAIN_SUMMARY_INTERIM_H
+#define KILOCHAIN_SUMMARY_INTERIM_H
 
 #include "host/fit/fit.h"
+#include "kilochain/summary.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(kc_summary, kc_summary_free)
+
+// The summary of only what the verdict rests on. Its time is added to the fit's.
+kc_status summarise_judged(kc_fit *fit, const kc_progress *progress, kc_summary **summary,
+                           kc_error *error);
 
 // Start from the ESS alone.
 typedef struct {

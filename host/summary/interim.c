@@ -1,13 +1,26 @@
-#include "host/summary/target.h"
+#include "host/summary/interim.h"
 
 #include <math.h>
-
-#include "kilochain/summary.h"
 
 // Each look costs a summary, so aim past the target, but do not stake much on a rough estimate.
 static const double MARGIN = 1.1, LEAST_GROWTH = 1.2, MOST_GROWTH = 16;
 // Joining the draws takes room for them twice, and for their unconstrained values.
 static const double MOST_MEMORY = 0.2;
+
+kc_status summarise_judged(kc_fit *fit, const kc_progress *progress, kc_summary **summary,
+                           kc_error *error) {
+    g_autoptr(GPtrArray) judged = g_ptr_array_new();
+    for (guint i = 0; i < fit->variables->len; i++) {
+        Variable *variable = fit->variables->pdata[i];
+        if (variable->info.is_judged || variable->info.role == KC_STATISTIC)
+            g_ptr_array_add(judged, variable);
+    }
+    kc_fit part = *fit;
+    part.variables = judged;
+    TRY(kc_fit_summarise(&part, &(kc_summary_options){.progress = *progress}, summary, error));
+    fit->run.seconds = (*summary)->run.seconds;
+    return KC_OK;
+}
 
 // Why more draws would not help, or NULL.
 static const char *obstacle(const EssTarget *target, const kc_fit *fit, const kc_summary *summary,
@@ -26,9 +39,8 @@ static const char *obstacle(const EssTarget *target, const kc_fit *fit, const kc
 
 kc_status target_next_draws(EssTarget *target, kc_fit *fit, const kc_progress *progress, int *draws,
                             kc_error *error) {
-    kc_summary *summary = NULL;
-    TRY(kc_fit_summarise(fit, &(kc_summary_options){.progress = *progress}, &summary, error));
-    fit->run.seconds = summary->run.seconds;
+    g_autoptr(kc_summary) summary = NULL;
+    TRY(summarise_judged(fit, progress, &summary, error));
     *draws = fit->run.draws;
     if (!summary->converged || summary->least_ess < target->ess) {
         // Chains that are yet to mix give an ESS that says little about how long they need.
@@ -44,6 +56,5 @@ kc_status target_next_draws(EssTarget *target, kc_fit *fit, const kc_progress *p
     }
     target->last_ess = summary->least_ess;
     target->last_draws = fit->run.draws;
-    kc_summary_free(summary);
     return KC_OK;
 }
