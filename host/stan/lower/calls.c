@@ -16,7 +16,8 @@ typedef struct {
 static Frame *callee_frame(Lowering *l, const Call *call) {
     const Function *function = call->callee.function;
     Frame *caller = call->caller;
-    for (const Frame *frame = caller; frame && !call->callee.is_library; frame = frame->caller)
+    for (const Frame *frame = caller; frame->function && !call->callee.is_library;
+         frame = frame->caller)
         if (frame->function == function)
             lower_fail(l, call->at, "recursion is not supported: `%s` calls itself",
                        function->name);
