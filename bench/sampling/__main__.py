@@ -133,4 +133,5 @@ def main() -> None:
         time_from_source(cases[0])
 
 
-main()
+if __name__ == "__main__":
+    main()

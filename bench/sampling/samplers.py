@@ -8,8 +8,9 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -90,13 +91,20 @@ def open_stanli(metric: str, case: Case) -> Sampler:
     return run
 
 
-def open_nutpie(is_low_rank: bool, case: Case) -> Sampler:
+@cache
+def compile_nutpie(case: Case) -> Any:
     import nutpie
 
     if "BRIDGESTAN" not in os.environ:
         raise RuntimeError("set BRIDGESTAN to BridgeStan's folder")
     compiled = nutpie.compile_stan_model(filename=case.model, extra_stanc_args=["--O1"])
-    model = compiled.with_data(**json.loads(case.data_file().read_text()))
+    return compiled.with_data(**json.loads(case.data_file().read_text()))
+
+
+def open_nutpie(is_low_rank: bool, case: Case) -> Sampler:
+    import nutpie
+
+    model = compile_nutpie(case)
 
     def run(total: int, seed: int) -> Run:
         options = {"chains": CORES, "draws": -(-total // CORES), "seed": seed, "save_warmup": False}

@@ -52,6 +52,21 @@ DEVICE double binomial_kernel(double k, double n, double p) {
     return log_poisson_term(k, n * p) + log_poisson_term(n - k, n * (1 - p));
 }
 
+// Whether `level` is at most P(k) / P(mode). Near the mode, a short product spares eight
+// logarithms.
+DEVICE bool is_under_binomial(double level, double k, double mode, double n, double p) {
+    if (fabs(k - mode) > 40)
+        return log(level) <= binomial_kernel(k, n, p) - binomial_kernel(mode, n, p);
+    // P(i) / P(i - 1) is rise / fall, each of which is near 1.
+    const double rise_step = 1 / (n * (1 - p)), fall_step = 1 / (n * p), from = k < mode ? k : mode;
+    double rises = 1, falls = 1;
+    for (int i = 1; i <= (int)fabs(k - mode); i++) {
+        rises *= (n + 1 - from - i) * rise_step;
+        falls *= (from + i) * fall_step;
+    }
+    return k < mode ? level * rises <= falls : level * falls <= rises;
+}
+
 // Hoermann, "The generation of binomial random variates" (1993), algorithm BTRS, for p <= 1/2.
 DEVICE double binomial_by_rejection(Random *random, double n, double p) {
     const double sd = sqrt(n * p * (1 - p)), mode = floor((n + 1) * p);
@@ -64,7 +79,7 @@ DEVICE double binomial_by_rejection(Random *random, double n, double p) {
         if (edge >= 0.07 && v <= 0.92 - 4.2 / b)
             return k;
         const double hat = (2.83 + 5.1 / b) * sd / (a / SQUARE(edge) + b);
-        if (log(v * hat) <= binomial_kernel(k, n, p) - binomial_kernel(mode, n, p))
+        if (is_under_binomial(v * hat, k, mode, n, p))
             return k;
     }
 }
