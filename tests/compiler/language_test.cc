@@ -253,6 +253,13 @@ TEST(Specialisation, GivesTheSameCodeForNewValuesOfTheSameShape) {
     EXPECT_EQ(source([](int i) { return std::sin(i); }), source([](int i) { return std::cos(i); }));
 }
 
+TEST(Specialisation, KeepsRowsApartWhenAParameterChoosesAmongTheirData) {
+    StanProgram program("transformed data { vector[40] y = linspaced_vector(40, 1, 40); } "
+                        "parameters { real x; }"
+                        "model { for (n in 1:40) target += x * {y[n], -y[n]}[x > 0 ? 1 : 2]; }");
+    EXPECT_TRUE(close_to(program.optimised({2}), {1640, {820}}, 1e-14));
+}
+
 TEST(Specialisation, CollapsesARegressionFarFromZeroWithoutLosingDigits) {
     const int count = 20000;
     StanProgram program(

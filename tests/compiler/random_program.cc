@@ -96,6 +96,9 @@ const std::vector<std::string> ROW_TERMS = {
     "sin(y[#])",
     "(length[#] > 2 ? y[#] * a : $x)",
     "(a > 0 ? y[#] : b)",
+    "{y[#], X[#, 1]}[1 + (a > 0)]",
+    "X[#, 1 + ($x > 0.2)]",
+    "fmax(y[#], a)",
     "dot_product(w[1:5], segment(w, 1 + (length[#] > 2), 5))"};
 const std::vector<std::string> ROW_SUMS = {
     "for (# in 1:N) target += sin(@ * log(2 + w[1 + length[#]] * w[2 + length[#]]));",

@@ -22,8 +22,14 @@ int degree_of(const Degrees *degrees, const Node *node, const Node *loop) {
 static bool only_sums(const Routine *routine, const Node *loop) {
     FOR_NESTED (node, routine, loop) {
         const Var *var = node->var;
-        if (!var || is_declared_in(var, loop))
+        if (!var)
             continue;
+        if (is_declared_in(var, loop)) {
+            // A varying index may pick any of the row's data in the array, which no key holds.
+            if (node->is_varying && !var->is_varying && node->op == OP_LOAD)
+                return false;
+            continue;
+        }
         if (is_write(node) &&
             !(var->is_varying && var->type == TYPE_REAL && ir_only_adds_to(var, loop)))
             return false;
