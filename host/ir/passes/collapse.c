@@ -16,10 +16,16 @@ static const double WORTHWHILE_SHARE = 0.7; // Of the rows, that a summary may s
 static const double MOST_ROTATION_WORK = 4e9;
 
 typedef struct {
+    Rows rows; // None, if the loop stays as it is.
+    int degree;
+} Summary;
+
+typedef struct {
     Interpreter interpreter;
     Rewrite rewrite;
     Degrees degrees;
     int64_t *column_of; // [order] Where a feature's values start in a row.
+    Summary *summaries; // [order] For each loop at the top.
 
     // Of the loop at hand.
     const Node *loop;
@@ -54,7 +60,7 @@ static void observe(Interpreter *interpreter, Node *node) {
 }
 
 // Traces the loop's rows and summarises them. The count is 0 where that would not pay.
-static kc_status summarise(Collapse *c, Routine *routine, Rows *summary, kc_error *error) {
+static kc_status summarise(Collapse *c, Routine *routine, kc_error *error) {
     g_autoptr(Arena) arena = arena_new();
     bool *is_root = ARENA_NEW(arena, bool, routine->nodes->len);
     const double count = c->loop->args[0]->number, most = WORTHWHILE_SHARE * count;
@@ -74,7 +80,9 @@ static kc_status summarise(Collapse *c, Routine *routine, Rows *summary, kc_erro
         c->rows.values[row * c->rows.width] = 1;
     ir_trace_only(routine, is_root);
     TRY(ir_interpret(&c->interpreter, routine->body, error));
-    *summary = summarise_rows(routine->arena, &c->rows, c->degrees.highest, (int64_t)most);
+    const int degree = c->degrees.highest;
+    c->summaries[c->loop->order] =
+        (Summary){summarise_rows(routine->arena, &c->rows, degree, (int64_t)most), degree};
     return KC_OK;
 }
 
@@ -105,7 +113,8 @@ static Node *visit_varying(Collapse *c, Node *old) {
     if (is_write(old) || (old->op == OP_DECLARE && var->is_cell)) {
         const bool is_inner = is_declared_in(var, c->loop);
         Node *value = homogeneous(c, old->args[is_write(old)],
-                                  is_inner ? c->degrees.of_var[var->number] : c->degrees.highest);
+                                  is_inner ? c->degrees.of_var[var->number]
+                                           : c->summaries[c->loop->order].degree);
         if (is_write(old))
             ir_write(b, old->op, var->copy, old->args[0]->copy, value);
         else
@@ -126,10 +135,10 @@ static Node *visit_varying(Collapse *c, Node *old) {
 static Node *visit(Rewrite *rewrite, Node *old) {
     Collapse *c = (Collapse *)((char *)rewrite - offsetof(Collapse, rewrite));
     Builder *b = &rewrite->build;
-    if (old != c->loop)
-        return is_within(old, c->loop) && old->is_varying ? visit_varying(c, old)
-                                                          : rewrite_copy(rewrite, old);
-    const Rows *rows = &c->rows;
+    const Rows *rows = &c->summaries[old->order].rows;
+    if (rows->count == 0)
+        return c->loop && old->is_varying ? visit_varying(c, old) : rewrite_copy(rewrite, old);
+    c->loop = old;
     Node *row = ir_open_loop(b, ir_int(b, rows->count));
     c->table = ir_data_new(b->routine, TYPE_REAL, rows->values, rows->count * rows->width);
     c->row_start = ir_multiply(b, row, ir_int(b, rows->width));
@@ -137,46 +146,27 @@ static Node *visit(Rewrite *rewrite, Node *old) {
     old->copy = ir_load(b, ir_data_new(b->routine, TYPE_INT, rows->exemplars, rows->count), row);
     rewrite_block(rewrite, old->body);
     ir_close(b);
+    c->loop = NULL;
     return NULL;
 }
 
-static kc_status collapse_statement(Routine *routine, const Node *loop, bool *is_done,
-                                    kc_error *error) {
+kc_status ir_collapse_sums(Routine *routine, kc_error *error) {
     g_autoptr(Arena) arena = arena_new();
     Collapse c = {
         .interpreter = {.arena = routine->arena, .after = observe},
         .rewrite = {.visit = visit},
         .degrees = degrees_new(arena, routine),
         .column_of = ARENA_NEW(arena, int64_t, routine->nodes->len),
-        .loop = loop,
+        .summaries = ARENA_NEW(arena, Summary, routine->nodes->len),
     };
-    Rows summary = {0};
-    if (find_degrees(&c.degrees, routine, loop))
-        TRY(summarise(&c, routine, &summary, error));
-    *is_done = summary.count > 0;
-    c.rows = summary;
-    if (*is_done)
-        ir_rewrite(routine, &c.rewrite);
-    return KC_OK;
-}
-
-// The loop at the top that has this many others after it, or NULL.
-static const Node *loop_from_end(const Routine *routine, int later) {
-    const Node *node = routine->body->last;
-    while (node && (node->op != OP_LOOP || later-- > 0))
-        node = node->previous;
-    return node;
-}
-
-kc_status ir_collapse_sums(Routine *routine, kc_error *error) {
     ir_find_varying(routine);
-    const Node *loop = NULL;
-    for (int later = 0; (loop = loop_from_end(routine, later)); later++) {
-        bool is_done = false;
-        if (is_plain_loop(loop) && loop->args[0]->number >= LEAST_ROWS)
-            TRY(collapse_statement(routine, loop, &is_done, error));
-        if (is_done)
-            ir_find_varying(routine);
+    FOR_CHILDREN (loop, routine->body) {
+        c.loop = loop;
+        if (is_plain_loop(loop) && loop->args[0]->number >= LEAST_ROWS &&
+            find_degrees(&c.degrees, routine, loop))
+            TRY(summarise(&c, routine, error));
     }
+    c.loop = NULL;
+    ir_rewrite(routine, &c.rewrite);
     return KC_OK;
 }
