@@ -77,6 +77,15 @@ TEST(Language, LeavesLoopsAndFunctionsEarly) {
     EXPECT_VALUES(values_of("real s = 0; for (x in [[1, 2], [3, 4]]) s = 10 * s + x;"), {1324});
 }
 
+TEST(Language, LetsALoopChangeWhatItRangesOver) {
+    EXPECT_VALUES(
+        values_of("int n = 2; int s = 0; for (i in 1:n) { n = 4; if (i == 2) continue; s += i; }"),
+        {4, 8});
+    EXPECT_VALUES(values_of("real s = 0; { array[2] vector[1] a = {[1]', [2]'};"
+                            "for (v in a) { a[1, 1] = 7; s += v[1]; } }"),
+                  {3});
+}
+
 TEST(Language, ShortCircuits) {
     EXPECT_VALUES(values_of("int n = 0; { array[1] int a = {1}; for (i in 1:3) n += i > 1 || a[i] "
                             "== 1; for (i in 1:3) n += i == 1 && a[i]; }"),

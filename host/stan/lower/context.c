@@ -83,6 +83,23 @@ static void find_assigned(GHashTable *names, const Stmt *stmt) {
         find_assigned(names, stmt->statements.items[i]);
 }
 
+// Whether the expression uses the value of any of the names. An assignment never changes a size.
+static bool mentions(const Expr *expr, GHashTable *names) {
+    const char *const sizes[] = {"size", "rows", "cols", "dims", "num_elements", NULL};
+    if (expr && expr->kind == EXPR_CALL && g_strv_contains(sizes, expr->name))
+        return false;
+    bool does = expr && expr->kind == EXPR_NAME && g_hash_table_contains(names, expr->name);
+    for (int i = 0; expr && i < expr->args.count && !does; i++)
+        does = mentions(expr->args.items[i], names);
+    return does;
+}
+
+bool may_change(const Stmt *stmt, const Expr *expr) {
+    g_autoptr(GHashTable) assigned = g_hash_table_new(g_str_hash, g_str_equal);
+    find_assigned(assigned, stmt);
+    return mentions(expr, assigned);
+}
+
 Frame *frame_new(Lowering *l, Binding *scope, StmtList statements) {
     Frame *frame = ARENA_NEW(l->arena, Frame, 1);
     frame->scope = scope;

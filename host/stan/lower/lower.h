@@ -108,6 +108,9 @@ const Binding *find_binding(const Lowering *l, const char *name);
 void bind_name(Lowering *l, Location at, const char *name, const Value *value,
                const char *fixed_as);
 
+// Whether the statement assigns to a variable that the expression reads.
+bool may_change(const Stmt *stmt, const Expr *expr);
+
 // A frame whose scope starts as `scope`, for these statements.
 Frame *frame_new(Lowering *l, Binding *scope, StmtList statements);
 

@@ -117,19 +117,36 @@ static Leaves close_iteration(Lowering *l, const Stmt *stmt, const Node *loop, c
                                                                               : LEAVES_NEVER;
 }
 
-static Leaves lower_while(Lowering *l, const Stmt *stmt) {
-    Builder *b = &l->build;
-    const Node *loop = open_iteration(l, stmt, NULL);
-    ir_open_if(b, ir_unary(b, OP_NOT, lower_condition(l, stmt->value)));
+// Ends the loop unless the condition holds. The rest of the iteration goes in the other arm.
+static void continue_if(Builder *b, const Node *loop, Node *condition) {
+    ir_open_if(b, ir_unary(b, OP_NOT, condition));
     ir_store(b, loop->var, NULL, ir_int(b, 1));
     ir_else(b);
+}
+
+static Leaves lower_while(Lowering *l, const Stmt *stmt) {
+    const Node *loop = open_iteration(l, stmt, NULL);
+    continue_if(&l->build, loop, lower_condition(l, stmt->value));
     return close_iteration(l, stmt, loop, NULL);
+}
+
+// Stan evaluates the upper bound before each iteration.
+static Leaves lower_for_to_moving_bound(Lowering *l, const Stmt *stmt, Node *from) {
+    Builder *b = &l->build;
+    Var *next = ir_cell(b, TYPE_INT, from);
+    const Node *loop = open_iteration(l, stmt, NULL);
+    Node *counter = ir_load(b, next, NULL), *to = lower_int(l, stmt->to, "a loop's bound");
+    continue_if(b, loop, ir_binary(b, OP_AT_MOST, counter, to));
+    ir_add_to(b, next, NULL, ir_int(b, 1));
+    return close_iteration(l, stmt, loop, scalar_value(l, counter, true));
 }
 
 static Leaves lower_for(Lowering *l, const Stmt *stmt) {
     Builder *b = &l->build;
-    Node *from = lower_int(l, stmt->from, "a loop's bound"),
-         *to = lower_int(l, stmt->to, "a loop's bound");
+    Node *from = lower_int(l, stmt->from, "a loop's bound");
+    if (may_change(stmt->body, stmt->to))
+        return lower_for_to_moving_bound(l, stmt, from);
+    Node *to = lower_int(l, stmt->to, "a loop's bound");
     Node *loop = open_iteration(l, stmt, ir_add(b, ir_subtract(b, to, from), ir_int(b, 1)));
     return close_iteration(l, stmt, loop, scalar_value(l, ir_add(b, from, loop), true));
 }
@@ -147,6 +164,8 @@ static Leaves lower_for_each(Lowering *l, const Stmt *stmt) {
         item_of(l, items, is_matrix ? ir_binary(b, OP_REMAINDER, loop, items->dims[0]) : loop);
     if (is_matrix)
         item = item_of(l, item, ir_binary(b, OP_QUOTIENT, loop, items->dims[0]));
+    if (may_change(stmt->body, stmt->value))
+        item = stored_copy(l, item);
     return close_iteration(l, stmt, loop, settled(l, item));
 }
 
