@@ -174,7 +174,11 @@ void ir_reserve(Builder *b, Var *array, Node *size) {
     if (is_constant(size))
         array->size = MAX(array->size, (int64_t)MIN(size->number, 0x1p62));
     else
-        ir_effect(b, (Node){.op = OP_RESERVE, .var = array, .args = {size}});
+        ir_effect(b, (Node){.op = OP_RESERVE,
+                            .var = array,
+                            .args = {size},
+                            .site = arena_copy(b->routine->arena, &(Site){.at = b->at}, 1,
+                                               sizeof(Site))});
 }
 
 static Node access_node(Builder *b, Op op, Var *var, Node *index) {

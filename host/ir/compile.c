@@ -3,8 +3,9 @@
 #include "host/ir/emit.h"
 #include "host/ir/passes/passes.h"
 
-// Iterations of a loop that a varying condition ends. In a gradient each may need room on a tape.
-enum { GRADIENT_LOOP_LIMIT = 1000, GENERATOR_LOOP_LIMIT = 1000000 };
+// In a gradient each iteration may need room on a tape.
+static const Limits GRADIENT_LIMITS = {.iterations = 1000, .size = 1000};
+static const Limits GENERATOR_LIMITS = {.iterations = 1000000, .size = 10000};
 
 static double work_of(const Routine *routine, bool only_unshared) {
     double work = 0;
@@ -13,12 +14,12 @@ static double work_of(const Routine *routine, bool only_unshared) {
     return work;
 }
 
-static kc_status optimise(Routine *routine, int loop_limit, const kc_progress *progress,
+static kc_status optimise(Routine *routine, Limits limits, const kc_progress *progress,
                           kc_error *error) {
     ir_survey(routine);
     ir_simplify(routine, HOIST_CERTAIN, false);
     ir_open_varying_loops(routine);
-    TRY(ir_specialise(routine, loop_limit, progress, error));
+    TRY(ir_specialise(routine, limits, progress, error));
     ir_simplify(routine, HOIST_CERTAIN, false);
     if (routine->target)
         ir_sink_sums(routine);
@@ -28,7 +29,7 @@ static kc_status optimise(Routine *routine, int loop_limit, const kc_progress *p
 
 kc_status ir_compile_density(Routine *routine, const kc_progress *progress, Density *density,
                              kc_error *error) {
-    TRY(optimise(routine, GRADIENT_LOOP_LIMIT, progress, error));
+    TRY(optimise(routine, GRADIENT_LIMITS, progress, error));
     ir_simplify(routine, HOIST_CERTAIN, true);
     TRY(ir_collapse_sums(routine, error));
     ir_unroll(routine);
@@ -59,7 +60,7 @@ kc_status ir_compile_team(Routine *routine, Density *density, kc_error *error) {
 
 kc_status ir_compile_generator(Routine *routine, const kc_progress *progress, ModelCode *code,
                                kc_error *error) {
-    TRY(optimise(routine, GENERATOR_LOOP_LIMIT, progress, error));
+    TRY(optimise(routine, GENERATOR_LIMITS, progress, error));
     ir_unroll(routine);
     ir_simplify(routine, HOIST_SPECULATIVE, false);
     ir_memoise(routine);

@@ -61,7 +61,10 @@ Node *rewrite_copy(Rewrite *rewrite, Node *old) {
         old->var->copy = ir_declare_at(b, b->block, NULL, *old->var);
         old->var->copy->declaration->args[0] = args[0];
         return NULL;
-    case OP_RESERVE: ir_reserve(b, var, args[0]); return NULL;
+    case OP_RESERVE:
+        b->at = old->site->at;
+        ir_reserve(b, var, args[0]);
+        return NULL;
     case OP_LOAD: return ir_load(b, var, args[0]);
     case OP_STORE:
     case OP_ADD_TO: ir_write(b, old->op, var, args[0], args[1]); return NULL;

@@ -194,8 +194,6 @@ TEST(Errors, NameWhatIsWrongWithAProgram) {
         {"target += f(x);", "recursion is not supported: `f` calls itself"},
         {"break;", "only in a loop"},
         {"vector[-1] w;", "a size must be at least 0"},
-        {"int n = 0; while (n < x) n += 1; vector[n] w = rep_vector(x, n); target += w;",
-         "depends on a parameter"},
         {"matrix[100000, 100000] m;", "1e+10 elements"},
         {"target += 1 / 0;", "an int cannot be divided by zero"},
         {"reject(\"no \", 7);", "no 7"},
@@ -229,6 +227,22 @@ TEST(Errors, NameWhatIsWrongWithTheData) {
     };
     for (const auto &[json, message] : cases)
         EXPECT_THAT(refusal_of(source, json), testing::HasSubstr(message));
+}
+
+TEST(Limits, AllowSizesThatDependOnParameters) {
+    StanProgram program("parameters { real x; } model { int n = 0; for (i in 1:2000) n += i < x;"
+                        "vector[n] w = rep_vector(x, n); target += dot_self(w); }");
+    EXPECT_TRUE(close_to(program.optimised({2.5}), {12.5, {10}}, 1e-15));
+    EXPECT_THAT([&] { program.optimised({1500}); },
+                testing::ThrowsMessage<std::runtime_error>(
+                    testing::HasSubstr("the size of w varies, and so may be at most 1000")));
+}
+
+TEST(Limits, LetALoopThatMayEndEarlyWalkAWholeArray) {
+    StanProgram program(
+        "transformed data { vector[3000] y = ones_vector(3000); } parameters { real x; }"
+        "model { int n = 1; while (n <= 3000 && y[n] < x) { target += x; n += 1; } }");
+    EXPECT_TRUE(close_to(program.optimised({2}), {6000, {3000}}, 0));
 }
 
 TEST(Limits, AllowTheLongestExpressionThatParses) {

@@ -22,9 +22,14 @@ bool ir_is_masked(const Node *write);
 // Turns each loop whose count varies into an open loop with a varying stop flag.
 void ir_open_varying_loops(Routine *routine);
 
+// On what varies and has no evident bound. Passing one is a rejection.
+typedef struct {
+    int64_t iterations, size;
+} Limits;
+
 // Does now all that depends on data alone: checks it, sizes the arrays, and replaces its results
-// with tables. Loops that a varying condition ends get a limit on their iterations.
-kc_status ir_specialise(Routine *routine, int loop_limit, const kc_progress *progress,
+// with tables. The limits are raised where the routine has large arrays.
+kc_status ir_specialise(Routine *routine, Limits limits, const kc_progress *progress,
                         kc_error *error);
 
 // Makes sums that only feed the target add to it directly.

@@ -4,6 +4,8 @@
 // size of each array and count of each loop, and records each data value that varying code uses in
 // a table, with an entry for each iteration of the loops around it. Loads from those tables then
 // replace the values, and the code that computed them is dead.
+#include <inttypes.h>
+
 #include "host/ir/interpret.h"
 #include "host/ir/passes/flow.h"
 #include "host/ir/passes/passes.h"
@@ -145,15 +147,7 @@ static void want(Trace *trace, bool *is_root, bool *is_wanted, Node *node) {
     }
 }
 
-static kc_status plan_node(Trace *trace, bool *is_root, Node *node, kc_error *error) {
-    if (node->op == OP_RESERVE && node->is_varying) {
-        if (node->args[0]->high > MAX_TABLE_ENTRIES)
-            return FAIL(error, KC_BAD_INPUT,
-                        "the size of %s depends on a parameter or a random value; declare it with "
-                        "its largest size and use a part of it",
-                        node->var->name ? node->var->name : "an intermediate result");
-        node->var->size = MAX(node->var->size, (int64_t)node->args[0]->high);
-    }
+static void plan_node(Trace *trace, bool *is_root, Node *node) {
     if (node->op == OP_LOOP && is_ragged(node)) {
         start_table(&trace->facts[node->order].starts, trace->arena);
         if (has_data_stop(node))
@@ -165,7 +159,6 @@ static kc_status plan_node(Trace *trace, bool *is_root, Node *node, kc_error *er
     if (node->op == OP_CHECK || node->op == OP_INDEX || node->op == OP_PRINT ||
         node->op == OP_RESERVE)
         is_root[node->order] |= !node->is_varying;
-    return KC_OK;
 }
 
 static kc_status run_trace(Trace *trace, Routine *routine, kc_error *error) {
@@ -173,7 +166,7 @@ static kc_status run_trace(Trace *trace, Routine *routine, kc_error *error) {
     bool *is_wanted = ARENA_NEW(trace->arena, bool, routine->nodes->len);
     trace->flows = flows_new(trace->arena, routine, is_root);
     FOR_NODES (node, routine) {
-        TRY(plan_node(trace, is_root, node, error));
+        plan_node(trace, is_root, node);
         if (!node->is_varying || node->op == OP_PRINT)
             continue;
         FOR_ARGS (i, node)
@@ -190,7 +183,7 @@ typedef struct {
     Rewrite rewrite;
     Facts *facts;
     Var **finished; // [var] The data that a local array has become.
-    int loop_limit;
+    Limits limits;
 } Residual;
 
 static Node *look_up(Residual *residual, const Table *table, ScalarType type, const Node *node);
@@ -226,12 +219,32 @@ static Node *look_up(Residual *residual, const Table *table, ScalarType type, co
     return ir_convert(b, ir_load(b, data, position_node(residual, node)), type);
 }
 
+static void check_limit(Builder *b, const Site *where, Node *holds, const char *message) {
+    Site *site = ARENA_NEW(b->routine->arena, Site, 1);
+    *site = (Site){.at = where->at, .message = message};
+    ir_check(b, site, holds, NULL, NULL);
+}
+
+// A loop may walk a whole array, unless the loops around and in it would multiply its tapes.
+static int64_t iteration_limit(const Residual *residual, const Node *loop) {
+    double most_repeats = 1;
+    FOR_NESTED (node, residual->rewrite.build.routine, loop) {
+        double repeats = 1;
+        for (const Node *other = ir_loop_around(node); other; other = ir_loop_around(other))
+            repeats *= other == loop ? 1 : other->high + 1;
+        most_repeats = MAX(most_repeats, repeats);
+    }
+    const Limits limits = residual->limits;
+    return MAX(limits.iterations, (int64_t)((double)limits.size / most_repeats));
+}
+
 static void residual_loop(Residual *residual, Node *old) {
     Builder *b = &residual->rewrite.build;
     const Facts *facts = &residual->facts[old->order];
     const bool is_counted = facts->values.entries != NULL, is_limited = is_open_and_varying(old);
+    const int64_t limit = is_limited ? iteration_limit(residual, old) : 0;
     Node *count = is_counted   ? look_up(residual, &facts->values, TYPE_INT, old)
-                  : is_limited ? ir_int(b, residual->loop_limit)
+                  : is_limited ? ir_int(b, limit)
                                : old->args[0]->copy;
     Node *loop = rewrite_open_loop(&residual->rewrite, old, count);
     if (is_ragged(old))
@@ -240,13 +253,19 @@ static void residual_loop(Residual *residual, Node *old) {
         loop->var = NULL;
     rewrite_block(&residual->rewrite, old->body);
     ir_close(b);
-    if (is_limited) {
-        Site *site = arena_copy(b->routine->arena, old->site, 1, sizeof(Site));
-        site->message =
-            arena_printf(b->routine->arena, "this loop reached its limit of %d iterations",
-                         residual->loop_limit);
-        ir_check(b, site, ir_load(b, loop->var, NULL), NULL, NULL);
-    }
+    if (is_limited)
+        check_limit(b, old->site, ir_load(b, loop->var, NULL),
+                    arena_printf(b->routine->arena,
+                                 "this loop reached its limit of %" PRId64 " iterations", limit));
+}
+
+static void residual_reserve(Residual *residual, const Node *old) {
+    Builder *b = &residual->rewrite.build;
+    const Var *var = old->var;
+    check_limit(b, old->site, ir_binary(b, OP_AT_MOST, old->args[0]->copy, ir_int(b, var->size)),
+                arena_printf(b->routine->arena,
+                             "the size of %s varies, and so may be at most %" PRId64,
+                             var->name ? var->name : "an intermediate result", var->size));
 }
 
 static Node *visit(Rewrite *rewrite, Node *old) {
@@ -270,6 +289,8 @@ static Node *visit(Rewrite *rewrite, Node *old) {
     }
     if (old->op == OP_CHECK && !is_proven)
         ir_check(b, old->site, old->args[0]->copy, NULL, NULL);
+    if (old->op == OP_RESERVE && old->is_varying)
+        residual_reserve(residual, old);
     if (old->op == OP_CHECK || old->op == OP_PRINT || old->op == OP_RESERVE)
         return NULL;
     return rewrite_copy(rewrite, old);
@@ -284,10 +305,25 @@ static Node *fill_if_read_unset(Rewrite *rewrite, Node *old) {
     return copy;
 }
 
-kc_status ir_specialise(Routine *routine, int loop_limit, const kc_progress *progress,
+// An array whose size varies gets room for its evident bound, or else for the limit, which this
+// first raises to hold any two of the others.
+static void make_room(const Routine *routine, Limits *limits) {
+    for (guint i = 0; i < routine->vars->len; i++)
+        limits->size = MAX(limits->size, 2 * ((const Var *)routine->vars->pdata[i])->size);
+    FOR_NODES (node, routine) {
+        if (node->op != OP_RESERVE || !node->is_varying)
+            continue;
+        const double bound = node->args[0]->high;
+        node->var->size =
+            MAX(node->var->size, bound <= MAX_TABLE_ENTRIES ? (int64_t)bound : limits->size);
+    }
+}
+
+kc_status ir_specialise(Routine *routine, Limits limits, const kc_progress *progress,
                         kc_error *error) {
     g_autoptr(Arena) arena = arena_new();
     ir_find_varying(routine);
+    make_room(routine, &limits);
     Trace trace = {
         .interpreter = {.arena = routine->arena,
                         .progress = progress,
@@ -300,7 +336,7 @@ kc_status ir_specialise(Routine *routine, int loop_limit, const kc_progress *pro
     TRY(run_trace(&trace, routine, error));
 
     Residual residual = {
-        {.visit = visit}, trace.facts, ARENA_NEW(arena, Var *, routine->vars->len), loop_limit};
+        {.visit = visit}, trace.facts, ARENA_NEW(arena, Var *, routine->vars->len), limits};
     flows_apply(trace.flows);
     ir_rewrite(routine, &residual.rewrite);
     ir_rewrite(routine, &(Rewrite){.visit = fill_if_read_unset});
