@@ -100,6 +100,13 @@ TEST(Language, ChoosesTheOverloadWithLeastPromotion) {
         {1, 2, 3, 1});
 }
 
+TEST(Language, WritesOutRecursionThatConstantsEnd) {
+    const std::string f = "int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }"
+                          "vector powers(real x, int n) { if (n == 0) return [1]';"
+                          "return append_row(1, x * powers(x, n - 1)); }";
+    EXPECT_VALUES(values_of("int a = fib(10); vector[3] v = powers(3, 2);", f), {55, 1, 3, 9});
+}
+
 TEST(Language, ReturnsContainersWhoseSizeDependsOnThePath) {
     const std::string f = "vector f(int n) { if (n > 2) return rep_vector(1, n); return [5]'; }";
     EXPECT_VALUES(values_of("real s = 0; for (n in 1:4) s += sum(f(n));", f), {17});
@@ -191,7 +198,7 @@ TEST(Errors, NameWhatIsWrongWithAProgram) {
         {"target += eigenvalues_sym([[x]]);", "no eigendecompositions"},
         {"complex z;", "complex numbers are not supported"},
         {"tuple(real, int) t;", "tuples are not supported"},
-        {"target += f(x);", "recursion is not supported: `f` calls itself"},
+        {"target += f(x);", "recursion is not supported unless constants end it within 20 calls"},
         {"break;", "only in a loop"},
         {"vector[-1] w;", "a size must be at least 0"},
         {"matrix[100000, 100000] m;", "1e+10 elements"},

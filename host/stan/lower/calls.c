@@ -13,14 +13,29 @@ typedef struct {
     bool drops_constants;
 } Call;
 
+// A function that calls itself is written out like any other, so constants must end it.
+enum { MAX_RECURSION_DEPTH = 20 };
+
+// Whether the call is a recursive one in code that is only being checked, where it would not end.
+static bool is_idle_recursion(Lowering *l, const Call *call) {
+    const Function *function = call->callee.function;
+    int depth = 0;
+    bool is_unreachable = false;
+    for (const Frame *frame = call->caller; frame; frame = frame->caller) {
+        depth += frame->function == function && !frame->is_library;
+        is_unreachable |= frame->is_unreachable;
+    }
+    if (depth >= MAX_RECURSION_DEPTH && !is_unreachable)
+        lower_fail(l, call->at,
+                   "recursion is not supported unless constants end it within %d calls, and `%s` "
+                   "calls itself more deeply",
+                   MAX_RECURSION_DEPTH, function->name);
+    return depth > 0 && is_unreachable;
+}
+
 static Frame *callee_frame(Lowering *l, const Call *call) {
     const Function *function = call->callee.function;
     Frame *caller = call->caller;
-    for (const Frame *frame = caller; frame->function && !call->callee.is_library;
-         frame = frame->caller)
-        if (frame->function == function)
-            lower_fail(l, call->at, "recursion is not supported: `%s` calls itself",
-                       function->name);
     Frame *frame = frame_new(l, NULL, (StmtList){1, (Stmt **)&function->body});
     frame->function = function;
     frame->caller = caller;
@@ -36,8 +51,10 @@ static Frame *callee_frame(Lowering *l, const Call *call) {
     return frame;
 }
 
-// What a call gives when every path through it rejects.
+// What a call gives when it is void, or never returns.
 static const Value *no_result(Lowering *l, const Function *function) {
+    if (function->result.base == BASE_VOID)
+        return lazy_value(l, (Type){BASE_VOID, 0}, NULL, true);
     Node *dims[KC_MAX_RANK];
     for (int d = 0; d < KC_MAX_RANK; d++)
         dims[d] = ir_int(&l->build, 0);
@@ -47,6 +64,8 @@ static const Value *no_result(Lowering *l, const Function *function) {
 
 static const Value *inline_call(Lowering *l, const Call *call, Values args) {
     const Function *function = call->callee.function;
+    if (is_idle_recursion(l, call))
+        return no_result(l, function);
     const Value **given = ARENA_NEW(l->arena, const Value *, args.count);
     bool has_only_data = true;
     for (int i = 0; i < args.count; i++) {
@@ -72,8 +91,6 @@ static const Value *inline_call(Lowering *l, const Call *call, Values args) {
                  has_returned, NULL, NULL);
     }
     l->frame = outer;
-    if (is_void)
-        return lazy_value(l, (Type){BASE_VOID, 0}, NULL, true);
     if (!frame->result.value)
         return frame->plain_result ? frame->plain_result : no_result(l, function);
     frame->result.value->is_data &= has_only_data;
