@@ -196,6 +196,10 @@ TEST(Errors, NameWhatIsWrongWithAProgram) {
         {"target += ode_rk45(f, v, 0, {1.0})[1];",
          "`ode_rk45` is not supported: kilochain has no differential equations"},
         {"target += eigenvalues_sym([[x]]);", "no eigendecompositions"},
+        {"target += cov_exp_quad({x}, 1, 1);", "removed from Stan; write gp_exp_quad_cov"},
+        {"target += normal_log(x, 0, 1);", "removed from Stan; write normal_lpdf(y | ...)"},
+        {"target += poisson_log_log(1, x);", "write poisson_log_lpmf"},
+        {"target += normal_ccdf_log(x, 0, 1);", "write normal_lccdf"},
         {"complex z;", "complex numbers are not supported"},
         {"tuple(real, int) t;", "tuples are not supported"},
         {"target += f(x);", "recursion is not supported unless constants end it within 20 calls"},
@@ -210,6 +214,8 @@ TEST(Errors, NameWhatIsWrongWithAProgram) {
                                "vector[3] v; } model {" +
                                statement + "}"),
                     testing::HasSubstr(message));
+    EXPECT_THAT(refusal_of("functions { real own_log(real y) { return y; } } model { 1 ~ own(); }"),
+                testing::HasSubstr("rename own_log to own_lpdf"));
     EXPECT_THAT(refusal_of("parameters { int n; }"),
                 testing::HasSubstr("a parameter cannot be an int"));
     EXPECT_THAT(refusal_of("generated quantities { int n = 1; vector[n] v; }"),

@@ -90,14 +90,24 @@ static void truncate_at(Lowering *l, const Stmt *stmt, Values args, bool is_disc
     close_loops(l, length != NULL);
 }
 
+static _Noreturn void refuse_distribution(Lowering *l, const Expr *call) {
+    const char *name = call->name;
+    if (is_own_function(l, arena_printf(l->arena, "%s_log", name)))
+        lower_fail(
+            l, call->at,
+            "the suffix _log was removed from Stan; rename %s_log to %s_lpdf, or %s_lpmf for ints",
+            name, name, name);
+    lower_fail(
+        l, call->at,
+        "the distribution `%s` is not defined in this program, and not supported by kilochain",
+        name);
+}
+
 static void lower_tilde(Lowering *l, const Stmt *stmt) {
     const Expr *call = stmt->value;
     const bool is_discrete = function_exists(l, arena_printf(l->arena, "%s_lpmf", call->name));
     if (!is_discrete && !function_exists(l, arena_printf(l->arena, "%s_lpdf", call->name)))
-        lower_fail(
-            l, call->at,
-            "the distribution `%s` is not defined in this program, and not supported by kilochain",
-            call->name);
+        refuse_distribution(l, call);
     const Values args = {call->args.count + 1,
                          ARENA_NEW(l->arena, const Value *, call->args.count + 1)};
     for (int i = 0; i < args.count; i++) {

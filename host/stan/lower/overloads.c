@@ -121,6 +121,21 @@ static _Noreturn void refuse_arguments(Lowering *l, Location at, const char *nam
     lower_fail(l, at, "`%s` does not take (%s)%s", name, given, choices);
 }
 
+static void refuse_removed_suffix(Lowering *l, Location at, const char *name) {
+    static const struct {
+        const char *removed, *current;
+    } suffixes[] = {
+        {"_ccdf_log", "_lccdf"}, {"_cdf_log", "_lcdf"}, {"_log", "_lpdf"}, {"_log", "_lpmf"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+        if (!g_str_has_suffix(name, suffixes[i].removed))
+            continue;
+        const int stem = (int)(strlen(name) - strlen(suffixes[i].removed));
+        const char *current = arena_printf(l->arena, "%.*s%s", stem, name, suffixes[i].current);
+        if (function_exists(l, current))
+            lower_fail(l, at, "%s was removed from Stan; write %s(y | ...)", name, current);
+    }
+}
+
 Callee resolve(Lowering *l, Location at, const char *name, Values args) {
     guint own_count = 0;
     const GPtrArray *list = candidates(l, name, &own_count);
@@ -137,6 +152,7 @@ Callee resolve(Lowering *l, Location at, const char *name, Values args) {
         return best;
     if (list->len > 0 || best.op != OP_COUNT)
         refuse_arguments(l, at, name, args, list);
+    refuse_removed_suffix(l, at, name);
     const char *family = unsupported_family(name);
     if (family)
         lower_fail(l, at, "`%s` is not supported: kilochain has no %s", name, family);

@@ -13,9 +13,9 @@ static const char *const RESERVED[] = {
 static const struct {
     const char *name, *spelling;
 } REMOVED_FUNCTIONS[] = {
-    {"increment_log_prob", "target += ...;"},
-    {"get_lp", "target()"},
-    {"if_else", "condition ? a : b"},
+    {"increment_log_prob", "target += ...;"}, {"get_lp", "target()"},
+    {"if_else", "condition ? a : b"},         {"multiply_log", "lmultiply"},
+    {"binomial_coefficient_log", "lchoose"},  {"cov_exp_quad", "gp_exp_quad_cov"},
 };
 
 bool is_reserved(const char *word) {
