@@ -4,6 +4,8 @@
 // Every assignment is bounded, so that finite differences stay accurate.
 #include "tests/compiler/random_program.h"
 
+#include <regex>
+
 namespace {
 
 const char *const PREAMBLE = R"(
@@ -24,7 +26,9 @@ functions {
 }
 data { int N; vector[N] y; array[N] int g; array[N] int length; matrix[N, 3] X; }
 parameters { real a; real<lower=0> b; vector[3] beta; vector[N] w; }
-model {
+)";
+
+const char *const VARIABLES = R"(
   real p = a; real q = 0.5; real t = y[1];
   vector[N] u = w; vector[N] z = y; vector[3] small = beta;
   matrix[2, N] m = rep_matrix(w', 2);
@@ -76,11 +80,20 @@ const std::vector<std::string> SIMPLE_STATEMENTS = {
     "target += sin($r);",
     "target += -0.5 * dot_self(sin($v)) / N;",
     "y ~ normal(sin($v), 2 + b);",
-    "target += -0.01 * log(1e-40 * (2 + sin($v)));",
+    "target += -0.01 * sum(log(1e-40 * (2 + sin($v))));",
     "{ vector[N] # = sin($v); target += sum(# .* $v) / N; }",
     "{ int k# = length[$i]; vector[k#] # = head($v, k#); $x = sin(sum(#)); }",
     "{ real # = 1 + square(sin($r)); while (# > 0.3) # *= 0.5 + 0.1 * sin($r); $x = #; }",
     "{ int # = 1 + 2 * ($c); for (n# in 1:#) $x = sin($x + w[n#]); }",
+    "{ int k# = 0; for (# in 1:3) k# += w[#] > $x; vector[k#] u# = head($v, k#); $x = "
+    "sin(sum(u#)); }",
+    "{ vector[N] #; #[1] = $r; for (n# in 2:N) #[n#] = sin(#[n# - 1] + $u[n#]); $u = sin(#); }",
+    "{ real #; vector[3] e#; for (n# in 1:N) { # = $u[n#]; e# = beta * #; target += sin(e#[2] * "
+    "#); } }",
+    "{ array[N] int #; for (n# in 1:N) #[n#] = w[n#] > $x ? g[n#] : n#; $u = sin($v[#]); }",
+    "{ vector[N] # = y; if ($c) #[$i] = 0.3; #[g[2]] = 1; target += sin(#[$i] * $r); }",
+    "for (# in small) $x = sin($x + #);",
+    "m[, $i] = sin(m * $v / N);",
     "{ int # = 0; while (# < length[$i]) { # += 1; $x += 0.1 * w[#]; } }"};
 // Sums over rows, which have sufficient statistics or short inner loops.
 const std::vector<std::string> ROW_TERMS = {
@@ -105,6 +118,12 @@ const std::vector<std::string> ROW_SUMS = {
     "for (# in 1:N) target += (@ + @ * @ - @) / N;",
     "for (# in 1:N) target += -square(@ - @ * @ - @) / N;",
     "for (# in 1:N) { real r# = @; if (length[#] > 3) r# += @; r# ~ normal(@, 2 + b); }",
+    "for (# in 1:N) { vector[2] e# = [@, @]'; e#[1 + ($x > 0)] += @; target += e#[1] * e#[2] / N; "
+    "}",
+    "for (# in 1:N) { if (a > 0.1 * length[#]) continue; for (k# in 1:length[#]) target += @ * "
+    "w[k#] / N; }",
+    "{ vector[7] s# = zeros_vector(7); for (# in 1:N) s#[1 + length[#]] += @ * @; $x = sin(s#[2] / "
+    "N); }",
     "{ real s# = 0; for (# in 1:N) s# += @ * @; $x = sin(s# / N); }",
     "for (# in 1:N) target += sin(dot_product(w[1:6], y[length[#] > 2 ? {1, 2, 3, 4, 5, #} : "
     "g[1:6]]));"};
@@ -117,10 +136,15 @@ const std::vector<std::string> BODIES = {"$s", "$s $s", "$s $s $s", "$s if ($c) 
 } // namespace
 
 RandomProgram::RandomProgram(unsigned seed, int statements) : engine_(seed) {
-    source = PREAMBLE;
+    std::string body = VARIABLES;
     for (int i = 0; i < statements; i++)
-        source += "  " + (below(4) == 0 ? row_sum() : statement(below(4))) + "\n";
-    source += expand("  target += $x + mean($u);\n}\n", 0);
+        body += "  " + (below(4) == 0 ? row_sum() : statement(below(4))) + "\n";
+    body += expand("  target += $x + mean($u);\n}\n", 0);
+    source = PREAMBLE + ("model {" + body);
+    body =
+        std::regex_replace(body, std::regex(R"((\w+) ~ normal\()"), "target += normal_lpdf($1 | ");
+    body = std::regex_replace(body, std::regex("target \\+="), "total +=");
+    generating = PREAMBLE + ("generated quantities { real total = 0;" + body);
 
     const int count = seed % 2 ? 9 : 70; // Long enough, or not, for a team to gather its sums.
     std::string y, g, length, X;

@@ -11,6 +11,7 @@ class RandomProgram {
     RandomProgram(unsigned seed, int statements);
 
     std::string source, data;
+    std::string generating; // The same statements as generated quantities, and no model.
     std::vector<double> point(size_t dimension);
 
   private:

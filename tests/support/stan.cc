@@ -49,17 +49,21 @@ Evaluation StanProgram::differenced(const Point &at) {
     return result;
 }
 
+// With nothing varying, the interpreter evaluates all of a routine.
+static void forget_varying(Routine *routine) {
+    FOR_NODES (node, routine) {
+        node->is_varying = false;
+        if (node->var)
+            node->var->is_varying = false;
+    }
+}
+
 Evaluation StanProgram::optimised(const Point &at) {
     if (!optimised_) {
         Density density;
         require(instance_density(&instance_, &optimised_, &error));
         require(ir_compile_density(optimised_, nullptr, &density, &error));
-        // With nothing varying, the interpreter evaluates all of it.
-        FOR_NODES (node, optimised_) {
-            node->is_varying = false;
-            if (node->var)
-                node->var->is_varying = false;
-        }
+        forget_varying(optimised_);
     }
     Point gradient = evaluate(optimised_, at);
     return {optimised_->target->values[0], std::move(gradient)};
@@ -88,6 +92,15 @@ std::vector<Evaluation> StanProgram::compiled(const std::vector<Point> &points, 
 Point StanProgram::generated(const Point &at) {
     Generator generator;
     require(instance_generator(&instance_, false, &generator, &error));
+    return evaluate(generator.routine, at);
+}
+
+Point StanProgram::generated_optimised(const Point &at) {
+    Generator generator;
+    ModelCode code;
+    require(instance_generator(&instance_, false, &generator, &error));
+    require(ir_compile_generator(generator.routine, nullptr, &code, &error));
+    forget_varying(generator.routine);
     return evaluate(generator.routine, at);
 }
 

@@ -42,6 +42,7 @@ class StanProgram {
 
     // The values that a draw at this point reports, through the interpreter.
     Point generated(const Point &at);
+    Point generated_optimised(const Point &at);
 
   private:
     Arena *arena_;

@@ -1,0 +1,112 @@
+// Gradients and generated quantities of random programs. $KILOCHAIN_FUZZ multiplies their number.
+#include <memory>
+
+#include "tests/compiler/random_program.h"
+#include "tests/support/stan.h"
+
+namespace {
+
+unsigned programs(unsigned count) {
+    const char *factor = g_getenv("KILOCHAIN_FUZZ");
+    return factor ? count * unsigned(std::stoi(factor)) : count;
+}
+
+std::string trace_of(unsigned seed, const std::string &source) {
+    return "seed " + std::to_string(seed) + source.substr(source.find("rep_matrix"));
+}
+
+// Rounding in a difference grows with the density, so compare slopes in units of its size.
+testing::AssertionResult matches_differences(StanProgram &program, const Point &at,
+                                             const Evaluation &actual) {
+    Point direction(at.size()), up = at, down = at;
+    const double step = 1e-7;
+    double slope = 0;
+    for (size_t i = 0; i < at.size(); i++) {
+        direction[i] = std::sin(double(7 * i + 1)) + 1.5;
+        slope += direction[i] * actual.gradient[i];
+        up[i] += step * direction[i];
+        down[i] -= step * direction[i];
+    }
+    const double lp = program.interpreted(at), size = std::fmax(1, std::fabs(lp));
+    if (auto result = close_to(actual.lp, lp, 1e-9); !result)
+        return result << " in the log density";
+    return close_to(slope / size,
+                    (program.interpreted(up) - program.interpreted(down)) / (2 * step * size),
+                    1e-6);
+}
+
+TEST(RandomPrograms, KeepTheirValueAndGradientThroughEveryPass) {
+    SKIP_ON_STAND_IN(); // No device takes part.
+    for (unsigned seed = 0; seed < programs(200); seed++) {
+        RandomProgram random(seed, 1 + int(seed % 5));
+        SCOPED_TRACE(trace_of(seed, random.source));
+        StanProgram program(random.source, random.data);
+        const Point at = random.point(program.dimension());
+        ASSERT_TRUE(matches_differences(program, at, program.optimised(at)));
+    }
+}
+
+TEST(RandomPrograms, KeepTheirGeneratedQuantitiesThroughEveryPass) {
+    SKIP_ON_STAND_IN();
+    for (unsigned seed = 0; seed < programs(100); seed++) {
+        RandomProgram random(seed, 1 + int(seed % 5));
+        SCOPED_TRACE(trace_of(seed, random.generating));
+        StanProgram program(random.generating, random.data);
+        const Point at = random.point(program.dimension());
+        ASSERT_TRUE(close_to(program.generated_optimised(at), program.generated(at), 1e-10));
+    }
+}
+
+TEST(RandomPrograms, CompileToTheSameGeneratedQuantities) {
+    const size_t chains = 11; // Each at its own point, so that lanes take different branches.
+    for (unsigned seed = 0; seed < programs(1); seed++) {
+        RandomProgram random(2001 + seed, 12);
+        SCOPED_TRACE(trace_of(seed, random.generating));
+        StanProgram program(random.generating, random.data);
+        kc_sample_options options = kc_sample_defaults();
+        options.chains = {chains, 0, 1, 1, 7, tested_device(), {}};
+        options.max_depth = 1;
+        kc_fit *fit = nullptr;
+        TestDevice::require(kc_sample(program.model(), program.data(), &options, &fit, &error));
+        const std::unique_ptr<kc_fit, decltype(&kc_fit_free)> owner(fit, kc_fit_free);
+
+        const size_t count = program.dimension() - 5;
+        const std::pair<const char *, size_t> variables[] = {
+            {"a", 1}, {"b", 1}, {"beta", 3},  {"w", count}, {"total", 1}, {"p", 1},
+            {"q", 1}, {"t", 1}, {"u", count}, {"z", count}, {"small", 3}};
+        std::vector<Point> rows(chains);
+        for (const auto &[name, size] : variables) {
+            Point draws(chains * size);
+            TestDevice::require(kc_fit_draws(fit, name, draws.data(), &error));
+            for (size_t i = 0; i < draws.size(); i++)
+                rows[i / size].push_back(draws[i]);
+        }
+        for (const Point &row : rows) {
+            Point at(row.data(), row.data() + program.dimension());
+            at[1] = std::log(at[1]);
+            Point expected = program.generated(at);
+            expected.resize(row.size());
+            ASSERT_TRUE(close_to(row, expected, 1e-8));
+        }
+    }
+}
+
+TEST(RandomPrograms, CompileToTheSameGradientInEveryShape) {
+    for (unsigned seed = 0; seed < programs(on_stand_in() ? 2 : 4); seed++) {
+        RandomProgram random(1000 + seed, 8);
+        SCOPED_TRACE(trace_of(seed, random.source));
+        StanProgram program(random.source, random.data);
+        // Different points make the lanes take different branches.
+        std::vector<Point> points(5);
+        for (Point &point : points)
+            point = random.point(program.dimension());
+        for (const char *shape : tested_shapes()) {
+            const std::vector<Evaluation> results = program.compiled(points, shape);
+            ASSERT_TRUE(matches_differences(program, points[0], results[0])) << shape;
+            for (size_t i = 0; i < points.size(); i++)
+                ASSERT_TRUE(close_to(results[i], program.optimised(points[i]), 1e-8)) << shape;
+        }
+    }
+}
+
+} // namespace
