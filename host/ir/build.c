@@ -174,11 +174,7 @@ void ir_reserve(Builder *b, Var *array, Node *size) {
     if (is_constant(size))
         array->size = MAX(array->size, (int64_t)MIN(size->number, 0x1p62));
     else
-        ir_effect(b, (Node){.op = OP_RESERVE,
-                            .var = array,
-                            .args = {size},
-                            .site = arena_copy(b->routine->arena, &(Site){.at = b->at}, 1,
-                                               sizeof(Site))});
+        ir_effect(b, (Node){.op = OP_RESERVE, .var = array, .site = b->site, .args = {size}});
 }
 
 static Node access_node(Builder *b, Op op, Var *var, Node *index) {
@@ -251,8 +247,10 @@ static Node *open_compound(Builder *b, Node prototype) {
 }
 
 Node *ir_open_loop(Builder *b, Node *count) {
-    return open_compound(
-        b, (Node){.op = OP_LOOP, .type = TYPE_INT, .args = {ir_convert(b, count, TYPE_INT)}});
+    return open_compound(b, (Node){.op = OP_LOOP,
+                                   .type = TYPE_INT,
+                                   .site = b->site,
+                                   .args = {ir_convert(b, count, TYPE_INT)}});
 }
 
 Node *ir_open_if(Builder *b, Node *condition) {

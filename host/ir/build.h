@@ -15,8 +15,8 @@ typedef enum {
 
 typedef struct {
     Routine *routine;
-    Block *block; // Nodes go at its end. It may be changed freely, to a finished block too.
-    Location at;  // What to blame for the size of an array.
+    Block *block;     // Nodes go at its end. It may be changed freely, to a finished block too.
+    const Site *site; // What to blame if a new loop or array passes its limit.
     Hoisting hoisting;
     bool is_relaxed; // Real arithmetic may be rearranged in ways that change its rounding.
 } Builder;

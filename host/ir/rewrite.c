@@ -62,7 +62,7 @@ Node *rewrite_copy(Rewrite *rewrite, Node *old) {
         old->var->copy->declaration->args[0] = args[0];
         return NULL;
     case OP_RESERVE:
-        b->at = old->site->at;
+        b->site = old->site;
         ir_reserve(b, var, args[0]);
         return NULL;
     case OP_LOAD: return ir_load(b, var, args[0]);

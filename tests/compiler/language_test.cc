@@ -251,6 +251,12 @@ TEST(Limits, AllowSizesThatDependOnParameters) {
                     testing::HasSubstr("the size of w varies, and so may be at most 1000")));
 }
 
+TEST(Limits, AllowASliceWithNoEvidentBound) {
+    StanProgram program("parameters { vector[3] x; } model { int n = 0; while (n < x[1]) n += 1;"
+                        "target += x[1:n]; }");
+    EXPECT_TRUE(close_to(program.optimised({1.5, 2, 4}), {3.5, {1, 1, 0}}, 0));
+}
+
 TEST(Limits, LetALoopThatMayEndEarlyWalkAWholeArray) {
     StanProgram program(
         "transformed data { vector[3000] y = ones_vector(3000); } parameters { real x; }"

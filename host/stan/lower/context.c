@@ -33,6 +33,11 @@ Site *site_new(Lowering *l, Location at, const char *format, ...) {
     return site;
 }
 
+void blame(Lowering *l, Location at) {
+    const Site site = {.at = l->frame->is_library ? l->frame->call_site : at};
+    l->build.site = arena_copy(l->arena, &site, 1, sizeof site);
+}
+
 void lower_fail(Lowering *l, Location at, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

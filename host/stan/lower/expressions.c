@@ -178,7 +178,7 @@ static const Value *lower_valued_call(Lowering *l, const Expr *call) {
 
 const Value *lower_expression(Lowering *l, const Expr *expr) {
     Builder *b = &l->build;
-    b->at = l->frame->is_library ? l->frame->call_site : expr->at;
+    blame(l, expr->at);
     if (b->routine->next_id > MAX_NODES)
         lower_fail(
             l, expr->at,

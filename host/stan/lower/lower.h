@@ -101,6 +101,7 @@ void lower_try(Lowering *l, kc_status status); // Unwinds if a call has filled t
 
 // Where in the program to blame for a check at this place, which may be in the library.
 Site *site_new(Lowering *l, Location at, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void blame(Lowering *l, Location at); // For the loops and arrays that are built next.
 void require_size(Lowering *l, Location at, Node *size);
 void require_same_size(Lowering *l, Location at, const char *what, Node *size, Node *other);
 

@@ -94,9 +94,9 @@ static Node *open_iteration(Lowering *l, const Stmt *stmt, Node *count) {
     Region *region = ARENA_NEW(l->arena, Region, 1);
     if (!count || can_leave_by(stmt->body, STMT_BREAK) || can_leave_by(stmt->body, STMT_RETURN))
         region->stop = ir_cell(b, TYPE_INT, ir_int(b, 0));
+    blame(l, stmt->at);
     Node *loop = ir_open_loop(b, count ? count : ir_int(b, OPEN_COUNT));
     loop->var = region->stop;
-    loop->site = site_new(l, stmt->at, "the loop");
     if (region->stop)
         open_unless(l, region->stop);
     region->home = b->block;
