@@ -15,24 +15,28 @@ std::string trace_of(unsigned seed, const std::string &source) {
     return "seed " + std::to_string(seed) + source.substr(source.find("rep_matrix"));
 }
 
-// Rounding in a difference grows with the density, so compare slopes in units of its size.
+// Rounding in a difference grows with the density, so compare slopes in units of its size. Long
+// recurrences can curve sharply, which shows as a disagreement between two steps.
 testing::AssertionResult matches_differences(StanProgram &program, const Point &at,
                                              const Evaluation &actual) {
-    Point direction(at.size()), up = at, down = at;
-    const double step = 1e-7;
-    double slope = 0;
-    for (size_t i = 0; i < at.size(); i++) {
-        direction[i] = std::sin(double(7 * i + 1)) + 1.5;
-        slope += direction[i] * actual.gradient[i];
-        up[i] += step * direction[i];
-        down[i] -= step * direction[i];
-    }
-    const double lp = program.interpreted(at), size = std::fmax(1, std::fabs(lp));
+    const auto direction = [](size_t i) { return std::sin(double(7 * i + 1)) + 1.5; };
+    const auto moved = [&](double step) {
+        Point point = at;
+        for (size_t i = 0; i < at.size(); i++)
+            point[i] += step * direction(i);
+        return program.interpreted(point);
+    };
+    const double lp = moved(0), size = std::fmax(1, std::fabs(lp));
     if (auto result = close_to(actual.lp, lp, 1e-9); !result)
         return result << " in the log density";
-    return close_to(slope / size,
-                    (program.interpreted(up) - program.interpreted(down)) / (2 * step * size),
-                    1e-6);
+    double slope = 0;
+    for (size_t i = 0; i < at.size(); i++)
+        slope += direction(i) * actual.gradient[i] / size;
+    const auto difference = [&](double step) {
+        return (moved(step) - moved(-step)) / (2 * step * size);
+    };
+    const double near = difference(1e-7), doubt = std::fabs(difference(2e-7) - near);
+    return close_to(slope, near, 1e-6 + doubt / std::fmax(1, std::fabs(near)));
 }
 
 TEST(RandomPrograms, KeepTheirValueAndGradientThroughEveryPass) {
@@ -42,7 +46,7 @@ TEST(RandomPrograms, KeepTheirValueAndGradientThroughEveryPass) {
         SCOPED_TRACE(trace_of(seed, random.source));
         StanProgram program(random.source, random.data);
         const Point at = random.point(program.dimension());
-        ASSERT_TRUE(matches_differences(program, at, program.optimised(at)));
+        EXPECT_TRUE(matches_differences(program, at, program.optimised(at)));
     }
 }
 
@@ -53,7 +57,7 @@ TEST(RandomPrograms, KeepTheirGeneratedQuantitiesThroughEveryPass) {
         SCOPED_TRACE(trace_of(seed, random.generating));
         StanProgram program(random.generating, random.data);
         const Point at = random.point(program.dimension());
-        ASSERT_TRUE(close_to(program.generated_optimised(at), program.generated(at), 1e-10));
+        EXPECT_TRUE(close_to(program.generated_optimised(at), program.generated(at), 1e-10));
     }
 }
 
