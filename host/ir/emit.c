@@ -154,9 +154,10 @@ static void emit_loop(Emitter *e, const Node *loop) {
         line(e, "FOR_TEAM (%s, %s) {", counter, count);
     else
         line(e, "for (int %s = 0; %s < %s; %s++) {", counter, counter, count, counter);
+    // A rejected lane runs on with values that might never end the loop.
     if (loop->var && loop->var->is_varying)
         line(e, "    if (!any_lane(%s)) break;",
-             within(e, TEXT("(%s == splat(0))", name_of(e, loop->var))));
+             within(e, TEXT("(%s == splat(0)) & (cause == splat(0))", name_of(e, loop->var))));
     else if (loop->var)
         line(e, "    if (%s) break;", name_of(e, loop->var));
     emit_block(e, loop->body, e->active);

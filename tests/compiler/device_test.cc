@@ -110,6 +110,16 @@ TEST(GeneratedQuantities, RunForEachDrawAndLoseOnlyThoseThatAreRejected) {
     EXPECT_THAT(warnings, testing::HasSubstr("x is set"));
 }
 
+TEST(GeneratedQuantities, DoNotWaitForADrawThatIsRejected) {
+    // Each of these loops would run to its limit, and they would take days together.
+    const StanProgram program(R"(parameters { real x; } model { x ~ std_normal(); }
+        generated quantities {
+          real y = 0;
+          for (i in 1:1000) for (j in 1:1000) while (!(y > 1)) y = -square(normal_rng(0, -square(x)));
+        })");
+    EXPECT_THAT(warnings_of(sample(program, 3, 2)), testing::HasSubstr("NaN in 6 of 6 draws"));
+}
+
 std::string text_of(const std::string &path) {
     std::ostringstream text;
     text << std::ifstream(source_path(path)).rdbuf();
