@@ -42,6 +42,10 @@ TEST(Language, DividesIntsTowardZeroAndPromotesThemElsewhere) {
                   {-3, -1, 3.5, 0.5, 1, 0.5});
 }
 
+TEST(Language, DividesIntsAsIntsElementwiseToo) {
+    EXPECT_VALUES(values_of("real a = 7 ./ 2;"), {3});
+}
+
 TEST(Language, ReportsVariablesWithTheFirstIndexFastest) {
     EXPECT_VALUES(values_of("array[2] matrix[1, 2] m = {[[1, 2]], [[3, 4]]};"), {1, 3, 2, 4});
 }

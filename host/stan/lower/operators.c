@@ -83,7 +83,7 @@ const Value *apply_operator(Lowering *l, Location at, const char *symbol, Values
         return apply_unary(l, at, symbol, args);
     const Value *x = args.items[0], *y = args.items[1];
     const bool are_ints = is_type(x->type, BASE_INT) && is_type(y->type, BASE_INT);
-    if (are_ints && (g_str_equal(symbol, "/") || symbol[0] == '%'))
+    if (are_ints && (g_str_has_suffix(symbol, "/") || symbol[0] == '%'))
         return divide_ints(l, at, g_str_equal(symbol, "%") ? OP_REMAINDER : OP_QUOTIENT, args);
 
     const char *function = matrix_function(symbol, x, y);
