@@ -1,5 +1,6 @@
 // Compiles kernels with the system's C compiler.
 #include <glib/gstdio.h>
+#include <string.h>
 
 #include "host/config.h"
 #include "host/device/cpu/cpu.h"
@@ -27,8 +28,16 @@ char *cpu_compiler_command(const InstructionSet *set) {
                            chosen && *chosen ? chosen : "cc", set->flags);
 }
 
-static kc_status compile(const char *compiler, const char *folder, kc_error *error) {
-    g_autofree char *command = g_strconcat(compiler, " program.c -o program.so -lm", NULL);
+// Some of what -O2 adds takes time quadratic in a function's length: minutes, for a Stan program of
+// a thousand statements. The second flag keeps fused multiply-adds.
+static const char *flags_for(const char *source) {
+    enum { LONG_SOURCE_BYTES = 400000 };
+    return strlen(source) > LONG_SOURCE_BYTES ? " -O1 -fexpensive-optimizations" : "";
+}
+
+static kc_status compile(const char *compiler, const char *flags, const char *folder,
+                         kc_error *error) {
+    g_autofree char *command = g_strconcat(compiler, flags, " program.c -o program.so -lm", NULL);
     g_auto(GStrv) words = NULL;
     g_autofree char *messages = NULL;
     g_autoptr(GError) failure = NULL;
@@ -57,7 +66,7 @@ kc_status cpu_build(Backend *self, const char *source, GBytes **image, kc_error 
     char *bytes = NULL;
     gsize size = 0;
     if (g_file_set_contents_full(input, source, -1, G_FILE_SET_CONTENTS_NONE, 0600, &failure))
-        status = compile(self->compiler, folder, error);
+        status = compile(self->compiler, flags_for(source), folder, error);
     if (status == KC_OK && !failure && g_file_get_contents(output, &bytes, &size, &failure))
         *image = g_bytes_new_take(bytes, size);
     if (failure)
