@@ -7,6 +7,8 @@ typedef struct {
     double low, high;
 } Interval;
 
+// NOLINTBEGIN(clang-analyzer-core.NullDereference): each operation has its args.
+
 static double times(double a, double b) { return a == 0 || b == 0 ? 0 : a * b; }
 
 static Interval product(const Node *x, const Node *y) {
@@ -26,7 +28,6 @@ static Interval interval_of(const Node *node) {
     switch (node->op) {
     case OP_CONSTANT: return (Interval){node->number, node->number};
     case OP_LOAD: return (Interval){node->var->low, node->var->high};
-    // NOLINTBEGIN(clang-analyzer-core.NullDereference): each operation has its args.
     case OP_LOOP: return (Interval){0, fmax(x->high - 1, 0)};
     case OP_INDEX: return (Interval){0, fmax(y->high - 1, 0)};
     case OP_CONVERT: return (Interval){x->low, x->high};
@@ -40,10 +41,11 @@ static Interval interval_of(const Node *node) {
     case OP_LESS: return truth(x->high < y->low, x->low >= y->high);
     case OP_AT_MOST: return truth(x->high <= y->low, x->low > y->high);
     case OP_EQUAL: return truth(false, x->high < y->low || x->low > y->high);
-    // NOLINTEND(clang-analyzer-core.NullDereference)
     default: return unknown;
     }
 }
+
+// NOLINTEND(clang-analyzer-core.NullDereference)
 
 void find_bounds(Node *node) {
     const Interval interval = interval_of(node);

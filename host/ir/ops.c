@@ -24,9 +24,9 @@ typedef struct {
 #define FUNCTION(arity, cost, function, header, name) \
     .info = {arity, TAKES_REALS, cost, 0, function, header, name}
 #define FROM_LIBM(cost, name) \
-    {FUNCTION(1, cost, "lane_" #name, "kernels/math/elementary.h", #name), .on_double = name}
+    {FUNCTION(1, cost, "lane_" #name, "kernels/math/elementary.h", #name), .on_double = (name)}
 #define FROM_LIBM_2(cost, name) \
-    {FUNCTION(2, cost, "lane_" #name, "kernels/math/elementary.h", #name), .on_doubles = name}
+    {FUNCTION(2, cost, "lane_" #name, "kernels/math/elementary.h", #name), .on_doubles = (name)}
 #define SPECIAL(arity, cost, header, function, name) \
     {FUNCTION(arity, cost, "lane_" #function, "kernels/math/" #header ".h", name), \
      .on_lanes_##arity = lane_##function}

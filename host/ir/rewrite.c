@@ -24,7 +24,8 @@ Node *rewrite_open_loop(Rewrite *rewrite, Node *old, Node *count) {
     return loop;
 }
 
-static Node *copy_loop(Rewrite *rewrite, Node *old, Node *count) {
+static Node *copy_loop(Rewrite *rewrite, Node *old) {
+    Node *count = old->args[0]->copy;
     if (count->high <= 0)
         return NULL;
     Node *loop = rewrite_open_loop(rewrite, old, count);
@@ -33,7 +34,8 @@ static Node *copy_loop(Rewrite *rewrite, Node *old, Node *count) {
     return loop;
 }
 
-static void copy_if(Rewrite *rewrite, Node *old, Node *condition) {
+static void copy_if(Rewrite *rewrite, Node *old) {
+    Node *condition = old->args[0]->copy;
     if (is_constant(condition)) {
         rewrite_block(rewrite, condition->number ? old->body : old->otherwise);
         return;
@@ -52,7 +54,6 @@ Node *rebuild_op(Builder *b, const Node *old, Node *const args[MAX_ARGS]) {
 
 Node *rewrite_copy(Rewrite *rewrite, Node *old) {
     Builder *b = &rewrite->build;
-    Var *var = old->var ? old->var->copy : NULL;
     Node *args[MAX_ARGS] = {0};
     FOR_ARGS (i, old)
         args[i] = old->args[i]->copy;
@@ -63,13 +64,13 @@ Node *rewrite_copy(Rewrite *rewrite, Node *old) {
         return NULL;
     case OP_RESERVE:
         b->site = old->site;
-        ir_reserve(b, var, args[0]);
+        ir_reserve(b, old->var->copy, args[0]);
         return NULL;
-    case OP_LOAD: return ir_load(b, var, args[0]);
+    case OP_LOAD: return ir_load(b, old->var->copy, args[0]);
     case OP_STORE:
-    case OP_ADD_TO: ir_write(b, old->op, var, args[0], args[1]); return NULL;
-    case OP_LOOP: return copy_loop(rewrite, old, args[0]);
-    case OP_IF: copy_if(rewrite, old, args[0]); return NULL;
+    case OP_ADD_TO: ir_write(b, old->op, old->var->copy, args[0], args[1]); return NULL;
+    case OP_LOOP: return copy_loop(rewrite, old);
+    case OP_IF: copy_if(rewrite, old); return NULL;
     case OP_CHECK: ir_check(b, old->site, args[0], args[1], args[2]); return NULL;
     case OP_INDEX: return ir_index(b, old->site, args[0], args[1]);
     case OP_PRINT:

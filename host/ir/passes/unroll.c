@@ -18,7 +18,7 @@ static bool should_unroll(const Node *loop) {
         return false;
     const double nodes = count->number * (loop->end - loop->order);
     return count->number == 1 ||
-           nodes <= MAX_UNROLLED_NODES / (ir_executions(loop) >= HOT_EXECUTIONS ? 1 : 4);
+           nodes * (ir_executions(loop) >= HOT_EXECUTIONS ? 1 : 4) <= MAX_UNROLLED_NODES;
 }
 
 static bool has_inner_candidate(const Routine *routine, const Node *loop) {

@@ -45,12 +45,10 @@ void declared_dims(Lowering *l, const Stmt *declaration, bool are_fixed, Node **
     const TypeSpec *spec = declaration->type;
     const int rank = type_rank(declared_type(l, spec));
     for (int d = 0; d < rank; d++) {
-        const int inner = d - spec->array_rank;
-        if (inner >= spec->sizes.count) { // A square matrix is given one size.
-            dims[d] = dims[d - 1];
-            continue;
-        }
-        const Expr *size = inner < 0 ? spec->array_sizes.items[d] : spec->sizes.items[inner];
+        // A square matrix is given one size.
+        const int inner = MIN(d - spec->array_rank, spec->sizes.count - 1);
+        const Expr *size =
+            d < spec->array_rank ? spec->array_sizes.items[d] : spec->sizes.items[inner];
         dims[d] = are_fixed ? fixed_size(l, size) : lower_size(l, size);
     }
     const Node *count = element_count(l, dims, rank);
