@@ -20,10 +20,10 @@ enum { MAX_RECURSION_DEPTH = 20 };
 static bool is_idle_recursion(Lowering *l, const Call *call) {
     const Function *function = call->callee.function;
     int depth = 0;
-    bool is_unreachable = false;
-    for (const Frame *frame = call->caller; frame; frame = frame->caller) {
+    bool is_unreachable = call->caller->is_unreachable;
+    for (const Frame *frame = call->caller; frame->function; frame = frame->caller) {
         depth += frame->function == function && !frame->is_library;
-        is_unreachable |= frame->is_unreachable;
+        is_unreachable |= frame->caller->is_unreachable;
     }
     if (depth >= MAX_RECURSION_DEPTH && !is_unreachable)
         lower_fail(l, call->at,
