@@ -85,11 +85,11 @@ const std::vector<std::string> SIMPLE_STATEMENTS = {
     "{ int k# = length[$i]; vector[k#] # = head($v, k#); $x = sin(sum(#)); }",
     "{ real # = 1 + square(sin($r)); while (# > 0.3) # *= 0.5 + 0.1 * sin($r); $x = #; }",
     "{ int # = 1 + 2 * ($c); for (n# in 1:#) $x = sin($x + w[n#]); }",
-    "{ int k# = 0; for (# in 1:3) k# += w[#] > $x; vector[k#] u# = head($v, k#); $x = "
-    "sin(sum(u#)); }",
+    ("{ int k# = 0; for (# in 1:3) k# += w[#] > $x; vector[k#] u# = head($v, k#); $x = "
+     "sin(sum(u#)); }"),
     "{ vector[N] #; #[1] = $r; for (n# in 2:N) #[n#] = sin(#[n# - 1] + $u[n#]); $u = sin(#); }",
-    "{ real #; vector[3] e#; for (n# in 1:N) { # = $u[n#]; e# = beta * #; target += sin(e#[2] * "
-    "#); } }",
+    ("{ real #; vector[3] e#; for (n# in 1:N) { # = $u[n#]; e# = beta * #; target += sin(e#[2] * "
+     "#); } }"),
     "{ array[N] int #; for (n# in 1:N) #[n#] = w[n#] > $x ? g[n#] : n#; $u = sin($v[#]); }",
     "{ vector[N] # = y; if ($c) #[$i] = 0.3; #[g[2]] = 1; target += sin(#[$i] * $r); }",
     "for (# in small) $x = sin($x + #);",
@@ -118,15 +118,16 @@ const std::vector<std::string> ROW_SUMS = {
     "for (# in 1:N) target += (@ + @ * @ - @) / N;",
     "for (# in 1:N) target += -square(@ - @ * @ - @) / N;",
     "for (# in 1:N) { real r# = @; if (length[#] > 3) r# += @; r# ~ normal(@, 2 + b); }",
-    "for (# in 1:N) { vector[2] e# = [@, @]'; e#[1 + ($x > 0)] += @; target += e#[1] * e#[2] / N; "
-    "}",
-    "for (# in 1:N) { if (a > 0.1 * length[#]) continue; for (k# in 1:length[#]) target += @ * "
-    "w[k#] / N; }",
-    "{ vector[7] s# = zeros_vector(7); for (# in 1:N) s#[1 + length[#]] += @ * @; $x = sin(s#[2] / "
-    "N); }",
+    ("for (# in 1:N) { vector[2] e# = [@, @]'; e#[1 + ($x > 0)] += @; target += e#[1] * e#[2] / N; "
+     "}"),
+    ("for (# in 1:N) { if (a > 0.1 * length[#]) continue; for (k# in 1:length[#]) target += @ * "
+     "w[k#] / N; }"),
+    ("{ vector[7] s# = zeros_vector(7); for (# in 1:N) s#[1 + length[#]] += @ * @; $x = sin(s#[2] "
+     "/ "
+     "N); }"),
     "{ real s# = 0; for (# in 1:N) s# += @ * @; $x = sin(s# / N); }",
-    "for (# in 1:N) target += sin(dot_product(w[1:6], y[length[#] > 2 ? {1, 2, 3, 4, 5, #} : "
-    "g[1:6]]));"};
+    ("for (# in 1:N) target += sin(dot_product(w[1:6], y[length[#] > 2 ? {1, 2, 3, 4, 5, #} : "
+     "g[1:6]]));")};
 
 const std::vector<std::string> BRANCHES = {"if ($c) { $s $s }", "if ($c) { $s } else { $s $s }"};
 const std::vector<std::string> RANGES = {"1:N", "1:N", "2:N", "1:2", "1:3", "1:length[$i]", "$i:N"};
