@@ -7,6 +7,9 @@
 static const Limits GRADIENT_LIMITS = {.iterations = 1000, .size = 1000};
 static const Limits GENERATOR_LIMITS = {.iterations = 1000000, .size = 10000};
 
+// A C compiler would need hours, and more memory than a machine has, for a longer routine.
+enum { MAX_OPTIMISED_NODES = 100000 };
+
 static double work_of(const Routine *routine, bool only_unshared) {
     double work = 0;
     FOR_CHILDREN (statement, routine->body)
@@ -24,6 +27,11 @@ static kc_status optimise(Routine *routine, Limits limits, const kc_progress *pr
     if (routine->target)
         ir_sink_sums(routine);
     ir_fuse_loops(routine);
+    if (routine->nodes->len > MAX_OPTIMISED_NODES)
+        return FAIL(error, KC_BAD_INPUT,
+                    "with its functions written out and simplified, the program has %u operations, "
+                    "and the limit is %d; use loops in the place of repeated calls or statements",
+                    routine->nodes->len, MAX_OPTIMISED_NODES);
     return KC_OK;
 }
 

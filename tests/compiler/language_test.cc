@@ -268,6 +268,20 @@ TEST(Limits, LetALoopThatMayEndEarlyWalkAWholeArray) {
     EXPECT_TRUE(close_to(program.optimised({2}), {6000, {3000}}, 0));
 }
 
+TEST(Limits, RefuseMoreCodeThanACCompilerWouldFinish) {
+    SKIP_ON_STAND_IN();
+    const auto repeated = [](const std::string &name, const std::string &call) {
+        std::string body;
+        for (int i = 0; i < 48; i++)
+            body += call + "(";
+        return "real " + name + "(real x) { return " + body + "x" + std::string(48, ')') + "; }";
+    };
+    EXPECT_THAT(refusal_of("functions {" + repeated("f", "sin") + repeated("g", "f") +
+                           repeated("h", "g") +
+                           "} parameters { real x; } model { target += h(x); }"),
+                testing::HasSubstr("the limit is 100000"));
+}
+
 TEST(Limits, AllowTheLongestExpressionThatParses) {
     std::string sum = "x";
     for (int i = 1; i < 2000; i++)
