@@ -20,7 +20,6 @@ typedef struct {
     int season;                       // At most the context.
     int anchor_period, anchor_cycles; // The anchor averages so many cycles of this period.
     int recent;                       // How much of the context the network sees value by value.
-
 } Encoding;
 
 enum { CURVES = 29, SUMMARIES = CURVES + 20 };

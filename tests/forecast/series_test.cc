@@ -87,6 +87,17 @@ TEST(Series, LongFormatInAnyOrder) {
     EXPECT_THAT(read_text("id,when,sold,price\n" + rows), HasSubstr("--value-column"));
 }
 
+TEST(Series, AreNotCutUpByAColumnOfLabels) {
+    const std::string table = "date,open,y\n2020-01-01,no,1\n2020-01-02,yes,2\n2020-01-03,no,3\n";
+    EXPECT_THAT(read_text(table), HasSubstr("column 2 may not be the names of series"));
+    EXPECT_EQ(read_text(table, laid_out(KC_LAYOUT_COLUMNS, nullptr, nullptr)),
+              "D; y@2020-01-01:1,2,3");
+    EXPECT_EQ(read_text(table, laid_out(KC_LAYOUT_LONG, nullptr, nullptr)),
+              "2D; no@2020-01-01:1,3; yes@2020-01-02:2");
+    EXPECT_THAT(read_text("id,date,y\n1,2020-01-01,5\n2,2020-01-02,6\n"),
+                HasSubstr("column 1 may not be"));
+}
+
 TEST(Series, JsonLinesAndMonash) {
     EXPECT_EQ(read_text(R"({"start": "2020-01-01 00:00:00", "target": [1, "NaN", null, NaN, 2.5]})"
                         "\n\n"
@@ -115,6 +126,8 @@ TEST(Series, DatesAsPeopleWriteThem) {
              {"1/12/20 12:00 AM", "1/13/20 12:00 AM"},
              {"2020-01-12T00:00:00.000+01:00", "2020-01-13T00:00:00.000+02:00"}})
         EXPECT_EQ(read_text(table_of(first, second)), days) << first;
+    EXPECT_EQ(read_text(table_of("12/1/2020", "1/1/2021")), "M; y@2020-12-01:1,2");
+    EXPECT_EQ(read_text(table_of("01/12/2020", "01/01/2021")), "M; y@2020-12-01:1,2");
     EXPECT_EQ(read_text("t,y\n2020Q4,1\n2021Q1,2\n"), "Q; y@2020-10-01:1,2");
     EXPECT_EQ(read_text("t,y\n2021-01-31,1\n2021-02-28,2\n2021-04-30,4\n"),
               "M; y@2021-01-31:1,2,nan,4");

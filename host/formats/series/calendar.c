@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <time.h>
 
 enum { MAX_MULTIPLE = 1000000 };
 
@@ -98,7 +97,7 @@ static int64_t business_day_number(int64_t time) {
     return 5 * week + MIN(day_number(time) - 7 * week, 5);
 }
 
-static struct tm split_time(int64_t time) {
+struct tm split_time(int64_t time) {
     struct tm parts = {0};
     gmtime_r(&(time_t){time}, &parts);
     return parts;

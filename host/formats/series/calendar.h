@@ -5,6 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 enum { SECONDS_A_DAY = 86400, TIME_TEXT = 32 };
 
@@ -62,6 +63,7 @@ bool calendar_steps(const Calendar *calendar, int64_t start, int64_t time, int64
 const char *calendar_format(const Calendar *calendar, int64_t start, int64_t steps,
                             char text[TIME_TEXT]);
 
+struct tm split_time(int64_t time);
 bool is_weekend(int64_t time);
 int64_t time_of_day(int64_t time);
 

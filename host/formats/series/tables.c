@@ -115,8 +115,33 @@ static kc_status read_columns(Reader *reader, kc_error *error) {
     return KC_OK;
 }
 
-static kc_status read_long(Reader *reader, kc_error *error) {
+static bool has_shared_time(const Reader *reader) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (guint i = 0; i < reader->moments->len; i++)
+        if (!g_hash_table_add(seen, (void *)&moment_at(reader, i)->timestamp.time))
+            return true;
+    return false;
+}
+
+// A column of weekdays, seasons or row numbers would cut one series into pieces. It shows in that
+// no two of them have a time in common.
+static kc_status check_guessed_names(const Reader *reader, kc_error *error) {
+    const char *const *headings = reader->header->names;
+    const guint count = reader->names->len;
+    const bool is_plain =
+        headings && is_id_heading(headings[reader->roles.id]) && count < reader->moments->len;
+    if (count < 2 || is_plain || has_shared_time(reader))
+        return KC_OK;
+    return FAIL(error, KC_BAD_INPUT,
+                "%s: no time comes twice, so column %d may not be the names of series; give "
+                "--layout long if it is, or --layout columns if not",
+                reader->header->path, reader->roles.id + 1);
+}
+
+static kc_status read_long(Reader *reader, bool is_guessed, kc_error *error) {
     TRY(table_reader_each_row(reader->table, read_timed_row, reader, error));
+    if (is_guessed)
+        TRY(check_guessed_names(reader, error));
     TRY(settle_times(reader, error));
     const Moment *stop = moment_at(reader, reader->moments->len);
     for (const Moment *first = moment_at(reader, 0), *end = first; first < stop; first = end) {
@@ -159,7 +184,6 @@ static kc_status read_series_row(void *context, const TableRow *row, kc_error *e
     if (times && end > first + times)
         return table_fail_at(reader->header, row, first + times, "has no time above it", error);
     // Without times, what pads a short row is no part of its series.
-
     while (end > first && cell_kind(row->cells[end - 1]) == CELL_MISSING)
         end--;
     float *values = NULL;
@@ -204,7 +228,7 @@ kc_status read_series_table(const char *path, const kc_series_options *options, 
     if (reader.roles.layout == KC_LAYOUT_COLUMNS)
         return read_columns(&reader, error);
     if (reader.roles.layout == KC_LAYOUT_LONG)
-        return read_long(&reader, error);
+        return read_long(&reader, options->layout == KC_LAYOUT_AUTO && !options->id_column, error);
     // Rows of series may differ in length, which changes how the table is read. A pipe can be read
     // only once, so there they may not.
     kc_series_options as_rows = *options;

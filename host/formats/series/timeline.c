@@ -28,6 +28,21 @@ typedef struct {
     const char *path;
 } Timeline;
 
+// Firsts of the month in several years, read the wrong way round, would be days of Januaries.
+static DateOrder order_of_firsts(Timeline all) {
+    const int first_year = split_time(all.at[0].timestamp.time).tm_year;
+    bool spans_years = false, are_firsts = true, are_januaries = true;
+    for (guint i = 0; i < all.count; i++) {
+        const struct tm parts = split_time(all.at[i].timestamp.time);
+        spans_years |= parts.tm_year != first_year;
+        are_firsts &= parts.tm_mday == 1;
+        are_januaries &= parts.tm_mon == 0;
+    }
+    if (!spans_years || are_firsts == are_januaries)
+        return ORDER_AMBIGUOUS;
+    return are_firsts ? ORDER_MONTH_FIRST : ORDER_DAY_FIRST;
+}
+
 static kc_status settle_date_order(Timeline all, kc_error *error) {
     uint32_t first_line[ORDER_AMBIGUOUS + 1] = {0};
     for (guint i = all.count; i-- > 0;)
@@ -38,12 +53,15 @@ static kc_status settle_date_order(Timeline all, kc_error *error) {
         return FAIL(error, KC_BAD_INPUT,
                     "%s:%u: this date has the day first, but that on line %u has the month first",
                     all.path, day_first, month_first);
-    if (first_line[ORDER_AMBIGUOUS] && !month_first && !day_first)
+    if (!first_line[ORDER_AMBIGUOUS] || month_first)
+        return KC_OK;
+    const DateOrder order = day_first ? ORDER_DAY_FIRST : order_of_firsts(all);
+    if (order == ORDER_AMBIGUOUS)
         return FAIL(error, KC_BAD_INPUT,
                     "%s:%u: this date is ambiguous: the day or the month could be first; write "
                     "dates as 2024-01-31",
                     all.path, first_line[ORDER_AMBIGUOUS]);
-    for (guint i = 0; i < all.count && day_first; i++)
+    for (guint i = 0; i < all.count && order == ORDER_DAY_FIRST; i++)
         if (all.at[i].timestamp.order == ORDER_AMBIGUOUS)
             all.at[i].timestamp.time = swap_day_and_month(all.at[i].timestamp.time);
     return KC_OK;
@@ -125,7 +143,8 @@ static kc_status number_steps(Timeline series, const Calendar *calendar, kc_erro
                         "for this time%s",
                         series.path, moment->line, moment[-1].line,
                         moment->series == 0
-                            ? "; if a column tells series apart, name it with --id-column"
+                            ? "; if a column tells series apart, name it with --id-column, and if "
+                              "names or times take several columns, join them into one"
                             : "");
         if (step - previous > widest_gap) {
             widest_gap = step - previous;

@@ -102,8 +102,7 @@ bool timestamp_parse(const char *text, Timestamp *timestamp) {
 }
 
 int64_t swap_day_and_month(int64_t time) {
-    struct tm parts;
-    gmtime_r(&(time_t){time}, &parts);
+    struct tm parts = split_time(time);
     const int month = parts.tm_mday - 1;
     parts.tm_mday = parts.tm_mon + 1;
     parts.tm_mon = month;
