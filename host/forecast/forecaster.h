@@ -4,12 +4,14 @@
 
 #include "host/forecast/architecture.h"
 #include "host/formats/series/series.h"
+#include "kernels/forecast/predict.h"
 
 struct kc_forecaster {
     kc_forecaster_info info;
     Frequency frequency;
     char frequency_name[TIME_TEXT];
     bool is_non_negative; // No value in training was negative.
+    Dependence dependence;
     // The seasonal naive preset has neither of these.
     Architecture architecture;
     float *weights; // [layout.total]

@@ -14,13 +14,17 @@ static const char *const PRESET_NAMES[] = {"default", "tutorial", "seasonal-naiv
 static const char *const FAMILY_NAMES[] = {"student-t", "normal", "negative-binomial", NULL};
 static const char *const TRUTH_NAMES[] = {"false", "true", NULL};
 
+static void put_real(Safetensors *file, const char *key, double value) {
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    safetensors_set_text(file, key, "%s", g_ascii_dtostr(text, sizeof text, value));
+}
+
 static void put_network(Safetensors *file, const kc_forecaster *forecaster) {
     const Architecture *architecture = &forecaster->architecture;
     const Encoding *encoding = &architecture->encoding;
     g_autoptr(GString) widths = g_string_new(NULL);
     for (int l = 0; l < architecture->layers; l++)
         g_string_append_printf(widths, l ? ",%d" : "%d", architecture->widths[l]);
-    char spread[G_ASCII_DTOSTR_BUF_SIZE];
     safetensors_set_text(file, "distribution", "%s", FAMILY_NAMES[architecture->family]);
     safetensors_set_text(file, "context", "%d", encoding->context);
     safetensors_set_text(file, "anchor_period", "%d", encoding->anchor_period);
@@ -30,8 +34,9 @@ static void put_network(Safetensors *file, const kc_forecaster *forecaster) {
     safetensors_set_text(file, "step_width", "%d", architecture->step_width);
     safetensors_set_text(file, "batch_norm", "%s", TRUTH_NAMES[architecture->normalises]);
     safetensors_set_text(file, "non_negative", "%s", TRUTH_NAMES[forecaster->is_non_negative]);
-    safetensors_set_text(file, "spread", "%s",
-                         g_ascii_dtostr(spread, sizeof spread, forecaster->info.spread));
+    put_real(file, "spread", forecaster->info.spread);
+    put_real(file, "shared", forecaster->dependence.shared);
+    put_real(file, "persistence", forecaster->dependence.persistence);
     const Layout layout = architecture_layout(architecture);
     const Tensor *tensors[MAX_TENSORS];
     for (int i = 0, count = layout_tensors(&layout, tensors); i < count; i++)
@@ -69,6 +74,15 @@ static int get_number(Settings *settings, const char *key) {
     return whole_number(settings, key, safetensors_text(settings->file, key));
 }
 
+static double get_real(Settings *settings, const char *key, double least, double most) {
+    const char *text = safetensors_text(settings->file, key);
+    char *rest = NULL;
+    const double value = g_ascii_strtod(text, &rest);
+    if (!*text || *rest || !(value >= least && value <= most))
+        settings->wrong = key;
+    return value;
+}
+
 static int get_choice(Settings *settings, const char *key, const char *const *names) {
     for (int i = 0; names[i]; i++)
         if (g_str_equal(names[i], safetensors_text(settings->file, key)))
@@ -97,9 +111,9 @@ static void get_network(Settings *settings, kc_forecaster *forecaster) {
     for (char **width = widths; *width; width++)
         architecture->widths[architecture->layers++] = whole_number(settings, "widths", *width);
     forecaster->is_non_negative = get_choice(settings, "non_negative", TRUTH_NAMES);
-    forecaster->info.spread = g_ascii_strtod(safetensors_text(settings->file, "spread"), NULL);
-    if (!(forecaster->info.spread > 1e-3 && forecaster->info.spread < 1e3))
-        settings->wrong = "spread";
+    forecaster->info.spread = get_real(settings, "spread", 1e-3, 1e3);
+    forecaster->dependence.shared = get_real(settings, "shared", 0, 1);
+    forecaster->dependence.persistence = get_real(settings, "persistence", 0, 1);
 }
 
 static kc_status get_weights(const Safetensors *file, kc_forecaster *forecaster, kc_error *error) {

@@ -101,6 +101,7 @@ kc_status prediction_open(Prediction *prediction, const kc_forecaster *forecaste
         .streams = upload_streams(prediction),
         .paths = DEVICE_NEW(device, arena, float, (steps * options->paths)),
         .path_count = options->paths,
+        .dependence = forecaster->dependence,
     };
     return device_finish(device, error);
 }

@@ -2,7 +2,8 @@
 //   1. Choose the anchor that forecasts best by itself.
 //   2. Train at a constant rate, keeping an average of the weights. Score that on the held-out
 //      values at growing intervals, keep the best, and stop once it is long past.
-//   3. Calibrate: widen the best average's intervals until they cover the held-out values.
+//   3. Calibrate: widen the best average's intervals until they cover the held-out values, and
+//      measure how its errors there go together, for sample paths.
 //   4. From that average, train on everything while the rate falls to zero.
 #include <math.h>
 
@@ -23,6 +24,7 @@ static const float COOLING_RATE = 0.5F; // At its start, as a share of the rate 
 // What follows the training range is less like it than its own end is. So the 80% interval is made
 // to cover a little more there, and is never narrowed.
 static const double HELD_OUT_COVERAGE = 0.82, MOST_SPREAD = 4;
+static const double MOST_CORRELATION = 0.99;
 
 typedef enum { PART_KEPT, PART_HELD_OUT, PART_WHOLE } Part;
 
@@ -133,14 +135,57 @@ static kc_status search(Trainer *trainer, Sample held_out, int64_t last_step, in
     return KC_OK;
 }
 
+static kc_status mean_over(const Trainer *trainer, Sample sample, const char *kernel,
+                           const PredictArgs *args, double *mean, kc_error *error) {
+    Device *device = trainer->device;
+    device_launch(device, device_kernel(device, PREDICT_KERNELS, kernel), window_grid(sample.count),
+                  args);
+    return mean_of_totals(device, args->totals, sample.count, mean, error);
+}
+
 // Bisects on the logarithm of the spread. A pull towards one, which is stronger the fewer values
 // are held out, keeps chance from deciding.
-static kc_status calibrate(Trainer *trainer, Sample held_out, kc_error *error) {
+static kc_status fit_spread(const Trainer *trainer, Sample held_out, PredictArgs args,
+                            kc_error *error) {
+    const double pull = 0.02 + sqrt(args.horizon) / (double)(held_out.origins + 1);
+    double low = 0, high = log(MOST_SPREAD);
+    for (int i = 0; i < CALIBRATION_HALVINGS; i++) {
+        const double middle = (low + high) / 2;
+        double coverage = NAN;
+        args.spread = (float)exp(middle);
+        TRY(mean_over(trainer, held_out, "forecast_count_covered", &args, &coverage, error));
+        if (isnan(coverage))
+            return KC_OK;
+        *(coverage + pull * middle < HELD_OUT_COVERAGE ? &low : &high) = middle;
+    }
+    trainer->forecaster->info.spread = (float)exp(low);
+    return KC_OK;
+}
+
+// Matches the errors' correlation one step apart, and half a horizon apart. It is found from their
+// signs by Sheppard's formula, which outliers do not upset.
+static kc_status fit_dependence(const Trainer *trainer, Sample held_out, PredictArgs args,
+                                kc_error *error) {
+    const int lags[2] = {1, args.horizon / 2 + 1};
+    double correlations[2];
+    for (int i = 0; i < 2; i++) {
+        double agreement = NAN;
+        args.lag = lags[i];
+        TRY(mean_over(trainer, held_out, "forecast_compare_sides", &args, &agreement, error));
+        correlations[i] = agreement > 0 ? MIN(sin(G_PI_2 * agreement), MOST_CORRELATION) : 0;
+    }
+    const double shared = MIN(correlations[0], correlations[1]);
+    trainer->forecaster->dependence =
+        (Dependence){shared, (correlations[0] - shared) / (1 - shared)};
+    return KC_OK;
+}
+
+static kc_status calibrate(const Trainer *trainer, Sample held_out, kc_error *error) {
     static const double LEVELS[] = {0.1, 0.9};
     Device *device = trainer->device;
     Network *network = trainer->network;
     const int horizon = trainer->forecaster->info.horizon;
-    PredictArgs args = {
+    const PredictArgs args = {
         .family = network->head.family,
         .horizon = horizon,
         .values = network->head.batch.values,
@@ -148,24 +193,12 @@ static kc_status calibrate(Trainer *trainer, Sample held_out, kc_error *error) {
         .distributions =
             DEVICE_NEW(device, trainer->arena, Distribution, (held_out.count * horizon)),
         .tables = tabulate_levels(device, trainer->arena, LEVELS, 2),
-        .covered = DEVICE_NEW(device, trainer->arena, Total, held_out.count),
+        .totals = DEVICE_NEW(device, trainer->arena, Total, held_out.count),
     };
+    network->head.is_non_negative = trainer->forecaster->is_non_negative;
     network_predict(network, trainer->weights, args.windows, held_out.count, args.distributions);
-    Kernel *kernel = device_kernel(device, PREDICT_KERNELS, "forecast_count_covered");
-    const double pull = 0.02 + sqrt(horizon) / (double)(held_out.origins + 1);
-    double low = 0, high = log(MOST_SPREAD);
-    for (int i = 0; i < CALIBRATION_HALVINGS; i++) {
-        const double middle = (low + high) / 2;
-        double coverage = NAN;
-        args.spread = (float)exp(middle);
-        device_launch(device, kernel, window_grid(held_out.count), &args);
-        TRY(mean_of_totals(device, args.covered, held_out.count, &coverage, error));
-        if (isnan(coverage))
-            return KC_OK;
-        *(coverage + pull * middle < HELD_OUT_COVERAGE ? &low : &high) = middle;
-    }
-    trainer->forecaster->info.spread = (float)exp(low);
-    return KC_OK;
+    TRY(fit_spread(trainer, held_out, args, error));
+    return fit_dependence(trainer, held_out, args, error);
 }
 
 kc_status train_with_care(Trainer *trainer, const kc_series *series, kc_error *error) {

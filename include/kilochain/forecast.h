@@ -115,7 +115,7 @@ KC_API void kc_forecaster_free(kc_forecaster *forecaster);
 typedef struct {
     int quantile_count; // 0 means the levels 0.1, 0.2, ..., 0.9.
     const double *quantiles;
-    int paths; // Sample paths to draw for each forecast. Their steps are independent.
+    int paths; // Sample paths to draw for each forecast.
     uint64_t seed;
     kc_device_options device;
 } kc_forecast_options;

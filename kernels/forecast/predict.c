@@ -5,6 +5,7 @@
 #include "kernels/random/variates.h"
 
 #define GREATEST_COUNT 1e15
+enum { SUMMED_COUNTS = 32 };
 
 KERNEL(forecast_tabulate, TabulateArgs) {
     QuantileTable *table = args->tables + block;
@@ -36,9 +37,18 @@ DEVICE double count_cdf(Distribution d, double count) {
                    .value);
 }
 
-// The least count whose cdf reaches the level, by widening from the mean and then bisecting.
+// The least count whose cdf reaches the level: by summing the chances of the first few, or else by
+// widening from the mean and then bisecting.
 DEVICE double count_quantile(Distribution d, double level) {
-    double below = -1, reached = floor((double)d.location);
+    const double odds = (double)d.location * d.scale, size = 1.0 / d.scale;
+    double chance = exp(-size * log1p(odds)), sum = 0;
+    for (int count = 0; count < SUMMED_COUNTS; count++) {
+        sum += chance;
+        if (sum >= level)
+            return count;
+        chance *= (count + size) * odds / ((count + 1) * (1 + odds));
+    }
+    double below = SUMMED_COUNTS - 1, reached = fmax(floor((double)d.location), below + 1);
     while (reached < GREATEST_COUNT && count_cdf(d, reached) < level) {
         below = reached;
         reached = 2 * reached + 1;
@@ -87,21 +97,32 @@ KERNEL(forecast_quantiles, PredictArgs) {
     }
 }
 
-DEVICE float random_value(Random *random, Family family, Distribution d) {
-    if (family != FAMILY_NEGATIVE_BINOMIAL)
-        return from_standard(d, random_student_t(random, 1.0 / d.inverse_freedom));
-    const double rate = random_gamma(random, 1.0 / d.scale) * d.scale * d.location;
-    return (float)random_poisson(random, rate);
+// A draw from the distribution, given one from the standard normal. Both lie on the same side of
+// their medians.
+DEVICE float from_score(Random *random, Family family, Distribution d, double score) {
+    if (family == FAMILY_NEGATIVE_BINOMIAL)
+        return (float)count_quantile(d, 0.5 * erfc(-score * sqrt(0.5)));
+    if (family == FAMILY_NORMAL)
+        return from_standard(d, score);
+    const double half_freedom = 0.5 / d.inverse_freedom;
+    return from_standard(d, score * sqrt(half_freedom / random_gamma(random, half_freedom)));
 }
 
 KERNEL(forecast_paths, PredictArgs) {
     const uint64_t stream = args->streams[block];
+    const double shared = args->dependence.shared, persistence = args->dependence.persistence;
     FOR_BLOCK (path, args->path_count) {
         Random random = random_stream(args->seed ^ (stream >> 32 << 32), RANDOM_GENERATED,
                                       (uint32_t)stream, (uint32_t)path);
-        for (int64_t step = block * args->horizon; step < (block + 1) * args->horizon; step++)
+        const double lasting = sqrt(shared) * random_normal(&random);
+        double passing = random_normal(&random);
+        for (int64_t step = block * args->horizon; step < (block + 1) * args->horizon; step++) {
+            const double score = lasting + sqrt(1 - shared) * passing;
             args->paths[step * args->path_count + path] =
-                random_value(&random, args->family, args->distributions[step]);
+                from_score(&random, args->family, args->distributions[step], score);
+            passing =
+                persistence * passing + sqrt(1 - SQUARE(persistence)) * random_normal(&random);
+        }
     }
 }
 
@@ -118,6 +139,16 @@ DEVICE double covered_share(const PredictArgs *args, Distribution d, double targ
     return inside > 0 ? inside / (to - from) : 0;
 }
 
+// All threads call it, each with its own part.
+DEVICE void store_total(Total *total, double sum, double count) {
+    sum = block_sum(sum);
+    count = block_sum(count);
+    if (thread_rank() == 0) {
+        total->sum = sum;
+        total->count = count;
+    }
+}
+
 KERNEL(forecast_count_covered, PredictArgs) {
     double covered = 0, count = 0;
     FOR_BLOCK (h, args->horizon) {
@@ -129,12 +160,31 @@ KERNEL(forecast_count_covered, PredictArgs) {
             count++;
         }
     }
-    covered = block_sum(covered);
-    count = block_sum(count);
-    if (thread_rank() == 0) {
-        args->covered[block].sum = covered;
-        args->covered[block].count = count;
+    store_total(args->totals + block, covered, count);
+}
+
+// 1 where a target lies above its median, -1 below, and between them for a count that spans it.
+// NaN where there is no telling.
+DEVICE double side_of_median(const PredictArgs *args, int64_t window, int64_t h) {
+    const float target = window_target(args->values, args->windows[window], h);
+    const Distribution d = args->distributions[window * args->horizon + h];
+    if (isnan(target) || d.scale == 0 || d.location < d.floor)
+        return NAN;
+    if (args->family != FAMILY_NEGATIVE_BINOMIAL)
+        return (target > d.location) - (target < d.location);
+    const double from = count_cdf(d, target - 1), to = count_cdf(d, target);
+    return from >= 0.5 ? 1 : to <= 0.5 ? -1 : (from + to - 1) / (to - from);
+}
+
+KERNEL(forecast_compare_sides, PredictArgs) {
+    double sum = 0, count = 0;
+    FOR_BLOCK (h, args->horizon - args->lag) {
+        const double product =
+            side_of_median(args, block, h) * side_of_median(args, block, h + args->lag);
+        sum += isnan(product) ? 0 : product;
+        count += !isnan(product);
     }
+    store_total(args->totals + block, sum, count);
 }
 
 // The value at a position of the history, else the last before it, else the first after, else 0.

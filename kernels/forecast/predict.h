@@ -19,6 +19,12 @@ typedef struct {
     QuantileTable *tables;
 } TabulateArgs;
 
+// How the steps of a path go together. Their normal scores k steps apart have the correlation
+// shared + (1 - shared) * persistence^k.
+typedef struct {
+    double shared, persistence;
+} Dependence;
+
 typedef struct {
     Family family;
     int horizon;
@@ -40,11 +46,14 @@ typedef struct {
     const uint64_t *streams; // [window]
     float *paths;            // [window][horizon][path]
     int path_count;
+    Dependence dependence;
 
     // forecast_count_covered: how many targets lie between the first two levels, once the scales
     // are multiplied by the spread.
     float spread;
-    Total *covered; // [window]
+    // forecast_compare_sides: the products of the signs of errors so many steps apart.
+    int lag;
+    Total *totals; // [window], of either.
 } PredictArgs;
 
 #endif

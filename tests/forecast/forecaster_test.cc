@@ -262,6 +262,48 @@ TEST(Paths, FollowTheQuantiles) {
     }
 }
 
+// How far the paths' sums lie from their mean, over how far the series' true continuations do.
+double relative_spread_of_sums(std::vector<Values> all) {
+    const int horizon = 12, paths = 20;
+    std::vector<double> sums;
+    for (Values &values : all) {
+        sums.push_back(std::accumulate(values.end() - horizon, values.end(), 0.0));
+        values.resize(values.size() - horizon);
+    }
+    kc_train_options options = modest(horizon);
+    options.steps = 100;
+    const SeriesSet series = make_series(all, "Y");
+    const Forecasts f = predict(train(series, options), series, paths);
+    double drawn = 0, actual = 0;
+    for (size_t i = 0; i < all.size(); i++) {
+        const double *means = &f.means[i * horizon];
+        const double mean = std::accumulate(means, means + horizon, 0.0);
+        actual += fabs(sums[i] - mean);
+        for (int path = 0; path < paths; path++) {
+            double sum = 0;
+            for (int h = 0; h < horizon; h++)
+                sum += f.paths[(i * horizon + h) * paths + path];
+            drawn += fabs(sum - mean) / paths;
+        }
+    }
+    return drawn / actual;
+}
+
+TEST(Paths, SumAsTheSeriesDo) {
+    SKIP_ON_STAND_IN();
+    std::mt19937 random(1);
+    std::normal_distribution<float> normal;
+    std::vector<Values> noise(300, Values(100)), walks = noise;
+    for (size_t i = 0; i < noise.size(); i++) {
+        std::generate(noise[i].begin(), noise[i].end(), [&] { return normal(random); });
+        std::partial_sum(noise[i].begin(), noise[i].end(), walks[i].begin());
+    }
+    // So short a run leaves the tails too heavy. Independent steps would give the walks under a
+    // half, and steps that move as one would give the noise over two.
+    EXPECT_NEAR(relative_spread_of_sums(noise), 1.2, 0.35);
+    EXPECT_NEAR(relative_spread_of_sums(walks), 1.2, 0.35);
+}
+
 TEST(ModelFile, KeepsEverything) {
     SKIP_ON_STAND_IN();
     const Scratch scratch;
@@ -274,8 +316,10 @@ TEST(ModelFile, KeepsEverything) {
         ASSERT_OK(kc_forecaster_save(saved.get(), path.c_str(), &error));
         kc_forecaster *loaded = nullptr;
         ASSERT_OK(kc_forecaster_load(path.c_str(), &loaded, &error));
-        EXPECT_TRUE(close_to(predict({loaded, kc_forecaster_free}, series).deciles,
-                             predict(saved, series).deciles, 0));
+        const Forecasts before = predict(saved, series, 2);
+        const Forecasts after = predict({loaded, kc_forecaster_free}, series, 2);
+        EXPECT_TRUE(close_to(after.deciles, before.deciles, 0));
+        EXPECT_TRUE(close_to(after.paths, before.paths, 0));
     }
 }
 
