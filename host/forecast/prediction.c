@@ -200,8 +200,9 @@ static kc_status check_suits(const kc_forecaster *forecaster, const kc_series *s
     if (forecaster->frequency.unit && series->calendar.frequency.unit &&
         !frequency_equal(forecaster->frequency, series->calendar.frequency))
         return FAIL(error, KC_BAD_INPUT,
-                    "the model was trained on series of frequency %s, but these have %s",
-                    forecaster->frequency_name, series->frequency_name);
+                    "the model was trained on series of frequency %s, but these seem to have %s; "
+                    "if they do not, give --freq %s",
+                    forecaster->frequency_name, series->frequency_name, forecaster->frequency_name);
     return forecaster->info.distribution == KC_DISTRIBUTION_NEGATIVE_BINOMIAL
                ? check_counts(series, error)
                : KC_OK;

@@ -157,7 +157,10 @@ static kc_status split_with_test(const kc_series *train, const kc_series *test, 
                                  Arena *arena, Split *split, kc_error *error) {
     if (train->calendar.frequency.unit && test->calendar.frequency.unit &&
         !frequency_equal(train->calendar.frequency, test->calendar.frequency))
-        return FAIL(error, KC_BAD_INPUT, "the test series have another frequency");
+        return FAIL(error, KC_BAD_INPUT,
+                    "the training series have frequency %s, but the test series seem to have %s; "
+                    "if they do not, give --freq %s",
+                    train->frequency_name, test->frequency_name, train->frequency_name);
     GArray *found = new_array(arena, sizeof(Match));
     TRY(match_series(train, test, found, error));
     TRY(align(train, test, found, error));

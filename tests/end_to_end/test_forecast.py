@@ -65,7 +65,7 @@ def test_a_model_lends_its_frequency_and_refuses_another(kilochain, model, tmp_p
     )
     assert rows[0]["timestamp"] == "2024-02-29"
     message = kilochain.error("forecast", "predict", model, bare, "--freq", "h")
-    assert "frequency D, but these have h" in message
+    assert "frequency D, but these seem to have h; if they do not, give --freq D" in message
 
 
 @pytest.mark.parametrize(
