@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "host/base/clock.h"
+#include "host/summary/reduce.h"
 
 kc_status check_positive(const char *name, double value, kc_error *error) {
     if (!(value > 0 && isfinite(value)))
@@ -46,6 +47,7 @@ void gibbs_launch(const kc_fit *fit, Kernel *kernel, int64_t blocks, const void 
 
 kc_status gibbs_iterate(kc_fit *fit, const Schedule *schedule, const kc_progress *progress,
                         LaunchIterations *launch, void *context, kc_error *error) {
+    reduce_prepare(fit->device);
     kc_seconds *seconds = &fit->run.seconds;
     Pacer pacer = pacer_new(fit->device, progress);
     const int end = schedule->warmup + schedule->draws * schedule->thin;

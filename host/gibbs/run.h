@@ -20,7 +20,8 @@ int gibbs_tiles(const kc_fit *fit);
 // Launches a kernel whose blocks are tiles.
 void gibbs_launch(const kc_fit *fit, Kernel *kernel, int64_t blocks, const void *args);
 
-// Runs the sweeps of warm-up and then those of sampling, and times both.
+// Runs the sweeps of warm-up and then those of sampling, and times both. Meanwhile the device may
+// compile the reducer.
 kc_status gibbs_iterate(kc_fit *fit, const Schedule *schedule, const kc_progress *progress,
                         LaunchIterations *launch, void *context, kc_error *error);
 
