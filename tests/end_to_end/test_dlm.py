@@ -143,7 +143,7 @@ def test_spanish_investment_by_gibbs(kilochain, spain):
 
 
 def sample_stan(kilochain, program, data):
-    options = ["--adapt-delta", 0.95, "--draws", 1000, "--seed", 1]
+    options = ["--draws", 1000, "--seed", 1]
     return kilochain.json("sample", FOLDER / f"{program}.stan", "--data", data, *options)
 
 
