@@ -10,7 +10,7 @@ static const double SCRATCH_SHARE = 0.02; // Of the device's memory, if it can b
 static void vague_variances(const DlmProblem *problem, double *variances) {
     const System *system = problem->system;
     double of_level = 1;
-    for (int i = system->first_given - 1; i >= 0; i--) {
+    for (int i = system->modelled - 1; i >= 0; i--) {
         const Estimate x = dlm_design_moments(problem, i);
         const double spread = x.variance > 0 ? x.variance : x.mean * x.mean;
         variances[i] = VAGUENESS * (system->states[i].is_level ? of_level : 1);
@@ -23,11 +23,11 @@ static void vague_variances(const DlmProblem *problem, double *variances) {
 
 // Factors the given C0 as U D U', from its last column back.
 static kc_status factor_given(const System *system, double *factor, kc_error *error) {
-    const double(*c0)[MAX_STATES] = system->given_covariance;
-    for (int j = system->count - 1; j >= system->first_given; j--)
-        for (int i = j; i >= system->first_given; i--) {
+    const double(*c0)[MAX_STATES] = system->c0;
+    for (int j = system->modelled - 1; j >= 0; j--)
+        for (int i = j; i >= 0; i--) {
             double rest = c0[i][j];
-            for (int k = j + 1; k < system->count; k++)
+            for (int k = j + 1; k < system->modelled; k++)
                 rest -= factor[FACTOR_AT(i, k)] * factor[FACTOR_AT(k, k)] * factor[FACTOR_AT(j, k)];
             const double pivot = factor[FACTOR_AT(j, j)], size = sqrt(fabs(c0[i][i] * c0[j][j]));
             if (i == j ? rest < -1e-8 * size : pivot == 0 && fabs(rest) > 1e-6 * size)
@@ -44,7 +44,6 @@ static kc_status factor_given(const System *system, double *factor, kc_error *er
 static kc_status initial_beliefs(const DlmProblem *problem, double spare_scale, double *beliefs,
                                  kc_error *error) {
     const System *system = problem->system;
-    const kc_dlm_model *model = problem->model;
     double vague[MAX_STATES] = {0};
     vague_variances(problem, vague);
     for (int64_t s = 0; s < problem->series->count; s++) {
@@ -53,18 +52,13 @@ static kc_status initial_beliefs(const DlmProblem *problem, double spare_scale, 
         // Without a level, other parts have to reach the data from zero.
         const double scale = (facts->scale > 0 ? facts->scale : spare_scale) +
                              (system->states[0].is_level ? 0 : facts->first * facts->first);
-        for (int i = 0; i < system->count; i++) {
-            if (i >= system->first_given) {
-                mean[i] = system->given_mean[i];
-            } else if (model->initial_variance > 0) {
-                mean[i] = model->initial_mean;
-                factor[FACTOR_AT(i, i)] = model->initial_variance;
-            } else {
-                mean[i] = system->states[i].is_level ? facts->first : 0;
-                factor[FACTOR_AT(i, i)] = vague[i] * scale;
-            }
-        }
         TRY(factor_given(system, factor, error));
+        for (int i = 0; i < system->modelled; i++) {
+            const State *state = &system->states[i];
+            mean[i] = state->is_level && !state->has_start ? facts->first : system->m0[i];
+            if (!state->has_start)
+                factor[FACTOR_AT(i, i)] = vague[i] * scale;
+        }
     }
     return KC_OK;
 }

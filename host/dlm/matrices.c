@@ -5,8 +5,6 @@
 #include "host/dlm/system.h"
 #include "host/formats/data.h"
 
-static const double VAGUE_VARIANCE = 1e7; // As in R's dlm.
-
 static const double LARGEST = 1e60;
 
 static int64_t size_of(const kc_array *array) {
@@ -63,14 +61,16 @@ static kc_status set_start(System *system, const kc_array *m0, const kc_array *c
         return FAIL(error, KC_BAD_INPUT, "m0 must have %d elements, as G has rows", size);
     if (c0 && !is_square(c0, size))
         return FAIL(error, KC_BAD_INPUT, "C0 must be a %d by %d matrix, as G is", size, size);
-    for (int i = 0; i < size; i++) {
-        system->given_mean[first + i] = m0 ? m0->values[i] : 0;
+    for (int i = 0; m0 && i < size; i++)
+        system->m0[first + i] = m0->values[i];
+    for (int i = 0; c0 && i < size; i++) {
+        system->states[first + i].has_start = true;
         for (int j = 0; j < size; j++) {
-            const double entry = c0 ? c0->values[i * size + j] : VAGUE_VARIANCE * (i == j);
-            if (c0 && fabs(entry - c0->values[j * size + i]) > 1e-8 * fabs(entry))
+            const double entry = c0->values[i * size + j];
+            if (fabs(entry - c0->values[j * size + i]) > 1e-8 * fabs(entry))
                 return FAIL(error, KC_BAD_INPUT, "C0 is not symmetric in row %d and column %d",
                             i + 1, j + 1);
-            system->given_covariance[first + i][first + j] = entry;
+            system->c0[first + i][first + j] = entry;
         }
     }
     return KC_OK;

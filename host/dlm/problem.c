@@ -91,8 +91,7 @@ kc_status dlm_pose(const kc_dlm_model *model, const kc_columns *series, int hori
           fabs(model->initial_mean) <= LARGEST))
         return FAIL(error, KC_BAD_OPTION, "the states cannot start with mean %g and variance %g",
                     model->initial_mean, model->initial_variance);
-    *problem = (DlmProblem){.model = model,
-                            .series = series,
+    *problem = (DlmProblem){.series = series,
                             .system = ARENA_NEW(arena, System, 1),
                             .length = (int)series->rows,
                             .horizon = horizon,

@@ -13,7 +13,6 @@ typedef struct {
 } SeriesFacts;
 
 typedef struct {
-    const kc_dlm_model *model;
     const kc_columns *series;
     System *system;
     int length, horizon;

@@ -29,6 +29,7 @@ void system_add_part(System *system, const char *format, ...) {
 int system_add_state(System *system, State state) {
     state.part = system->parts.count - 1;
     state.order = MAX(state.order, 1);
+    state.has_start = system->c0[system->count][system->count] > 0;
     system->states[system->count] = state;
     return system->count++;
 }
@@ -135,8 +136,18 @@ static kc_status make_static(kc_dlm_parts *parts, const char *name, kc_error *er
     return KC_OK;
 }
 
+// The same for every state, until given matrices bring their own.
+static void set_common_start(System *system, double mean, double variance) {
+    for (int i = 0; i < MAX_STATES; i++) {
+        system->m0[i] = mean;
+        system->c0[i][i] = variance;
+    }
+}
+
 kc_status system_assemble(const kc_dlm_model *model, System *system, kc_error *error) {
     *system = (System){0};
+    if (model->initial_variance > 0)
+        set_common_start(system, model->initial_mean, model->initial_variance);
     TRY(add_trend(system, model->trend, error));
     TRY(add_season(system, model->period, model->harmonics, error));
     if (model->regressors)

@@ -13,6 +13,7 @@ typedef struct {
     bool is_shown;        // A part is reported as the sum of these.
     bool is_noisy;        // Unless its part is static.
     bool is_level;        // It starts near the data rather than near zero.
+    bool has_start;       // Its variance at time 0 is given, rather than vague.
     int order;            // How many times its noise is summed on the way to y.
     double weight;        // Its element of F, unless...
     const double *design; // ...that is design[time * design_stride].
@@ -25,10 +26,10 @@ typedef struct {
     State states[MAX_STATES];
     double transition[MAX_STATES][MAX_STATES];
     kc_dlm_parts parts;
+    int first_given; // The states from here on are those of given matrices.
 
-    // The last states are those of given matrices, which bring their own start.
-    int first_given;
-    double given_mean[MAX_STATES], given_covariance[MAX_STATES][MAX_STATES];
+    // As far as they are given; else 0.
+    double m0[MAX_STATES], c0[MAX_STATES][MAX_STATES];
 } System;
 
 kc_status system_assemble(const kc_dlm_model *model, System *system, kc_error *error);

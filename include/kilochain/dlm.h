@@ -21,10 +21,11 @@ typedef struct {
     double period; // Of the season.
     int harmonics; // Sinusoids that make the season; 0 gives it an effect for each time instead.
     const kc_columns *regressors; // With a row for each time, those of the horizon included.
-    kc_data *matrices;            // F, G and optionally m0 and C0 (default: 0 and 1e7 I).
+    kc_data *matrices;            // F, G and optionally m0 and C0.
     const char *const *statics;   // The names of the parts with no noise, up to a NULL.
 
-    // Of each state outside `matrices`. A variance of 0 asks for a vague start on the data's scale.
+    // Of each state, unless `matrices` gives its own. A variance of 0 asks for a vague start on the
+    // data's scale.
     double initial_mean, initial_variance;
 } kc_dlm_model;
 

@@ -107,6 +107,21 @@ def test_each_series_gets_its_own_answer_on_its_own_scale(kilochain, table):
         assert_agrees(rows[f"W[{s},1]"], unit * w[0], unit * w[1])
 
 
+def test_matrices_without_a_start_get_that_of_other_states(kilochain, table):
+    path = table(y=[1e9 + y for y in FLOWS])
+    matrices = path.with_suffix(".json")
+    matrices.write_text('{"F": 1, "G": 1}')
+
+    def first_level(*options):
+        [series] = kilochain.json("dlm", path, "--variances", "15100,1468", *options)["series"]
+        return series["parts"][0]["smoothed"]["mean"][0] - 1e9
+
+    for start in ([], ["--initial", "1e9,100"]):
+        assert first_level("--matrices", matrices, *start) == pytest.approx(
+            first_level(*start), 1e-6
+        )
+
+
 def test_sharp_priors_give_the_smoothers_states_and_forecasts(kilochain, table):
     generator = random.Random(1)
     y = [t / 4 + t % 4 + generator.gauss(0, 1) if t % 3 == 0 else None for t in range(60)]
