@@ -92,6 +92,8 @@ kc_status system_add_matrices(System *system, kc_data *matrices, kc_error *error
                     "%s holds variances, which are sampled; leave them out, and fix them with "
                     "--variances or make some zero with --static",
                     description);
+    if (data_variable_count(matrices) > 2 + (m0 != NULL) + (c0 != NULL))
+        return FAIL(error, KC_BAD_INPUT, "%s may hold only F, G, m0 and C0", description);
     TRY(add_states(system, f, g, error));
     return set_start(system, m0, c0, error);
 }

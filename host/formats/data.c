@@ -174,6 +174,8 @@ int64_t data_table_rows(const kc_data *data) {
     return data->table ? table_row_count(data->table) : -1;
 }
 
+int data_variable_count(const kc_data *data) { return (int)data->entries->len; }
+
 char *data_describe(const kc_data *data) {
     if (data->table)
         return table_describe(table_header(data->table));

@@ -14,6 +14,9 @@ kc_status data_find(kc_data *data, const char *name, const kc_array **array, kc_
 // The number of rows if the data came from a table, else -1.
 int64_t data_table_rows(const kc_data *data);
 
+// The variables that it holds; of a table, only those that have been asked for.
+int data_variable_count(const kc_data *data);
+
 // Where the data came from and the names that it holds, for a message: "a.csv (x, y, z)".
 char *data_describe(const kc_data *data);
 

@@ -219,6 +219,7 @@ def test_a_mostly_missing_series_agrees_with_quadrature(kilochain, table):
         ("--static slope", "parts are level", 2),
         ("--obs-prior 0,1", "positive mean and variance", 2),
         ("--variances 1,2,3", "takes 2 variances", 2),
+        ("--variances 1,2 --obs-prior 1,1", "not both", 2),
         ("--variances 0,0", "no variance at all", 1),
         ("--regressors year --horizon 3", "regressors' future", 1),
     ],
@@ -236,6 +237,7 @@ def test_bad_models_are_named(kilochain, options, message, status):
         ({"F": [[1], [2]], "G": 1}, "F has 2 rows, but 100"),
         ({"F": 1, "G": 1e200}, "out of range"),
         ({"F": 1, "G": 1, "W": 1}, "holds variances"),
+        ({"F": 1, "G": 1, "c0": 1}, "only F, G, m0 and C0"),
         ({"F": [1, 0], "G": [[1, 1], [0, 1]], "C0": [[1, 2], [2, 1]]}, "semidefinite"),
     ],
 )

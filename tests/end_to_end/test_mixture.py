@@ -121,6 +121,7 @@ def test_warns_of_a_truncation_that_binds_and_of_missing_values(kilochain, table
     [
         (["--alpha", "0"], "alpha must be positive"),
         (["--alpha-prior", "0,1"], "positive shape and rate"),
+        (["--alpha", "2", "--alpha-prior", "1,1"], "not both"),
         (["--bmu-prior", "1"], "SHAPE,RATE"),
         (["--bprec-prior", "1,-1"], "positive shape and rate"),
         (["--grid", "3,1,10"], "must run upwards"),

@@ -72,6 +72,9 @@ static kc_status check_usage(Job *job, kc_error *error) {
         return FAIL(error, KC_BAD_OPTION, "give --column or --all-columns, not both");
     if (job->variances.count > 0 && job->results.output)
         return FAIL(error, KC_BAD_OPTION, "--variances makes no draws for --output; use --json");
+    if (job->variances.count > 0 &&
+        job->options.observation_prior.shape + job->options.state_prior.shape > 0)
+        return FAIL(error, KC_BAD_OPTION, "give --variances or their priors, not both");
     if (job->model.initial_variance <= 0)
         return FAIL(error, KC_BAD_OPTION, "--initial: the variance must be positive");
     if (isnan(job->model.initial_variance))

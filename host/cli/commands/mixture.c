@@ -12,7 +12,7 @@ enum { BAR_WIDTH = 40 };
 typedef struct {
     const char *path, *column;
     kc_mixture_options options;
-    double grid_points; // As given, or NaN.
+    double alpha, grid_points; // As given, or NaN.
     Results results;
     double *chance_of; // [most_clusters + 1], the posterior of K.
     int most_clusters;
@@ -41,7 +41,7 @@ static void declare_model(Cli *cli, Job *job) {
                   "Start from the priors, truncation and grid of The BUGS Book's example 11.8.1");
     option_count(cli, "truncation", 2, &options->truncation,
                  "The most components (default: 20, or more for a large alpha or much data)");
-    option_number(cli, "alpha", &options->alpha, "A fixed concentration (default: 1)");
+    option_number(cli, "alpha", &job->alpha, "A fixed concentration (default: 1)");
     option_gamma(cli, "alpha-prior", &options->alpha_prior,
                  "Sample the concentration instead, under this gamma prior");
     option_tuple(cli, "amu-prior", "MEAN,PRECISION",
@@ -57,6 +57,15 @@ static void declare_model(Cli *cli, Job *job) {
     option_tuple(cli, "grid", "FROM,TO,POINTS",
                  (double *[]){&options->grid.from, &options->grid.to, &job->grid_points},
                  "Where to evaluate dens (default: 101 points a little beyond the data's range)");
+}
+
+static kc_status take_alpha(Job *job, kc_error *error) {
+    if (isnan(job->alpha))
+        return KC_OK;
+    if (job->options.alpha_prior.shape != 0)
+        return FAIL(error, KC_BAD_OPTION, "give --alpha or --alpha-prior, not both");
+    job->options.alpha = job->alpha;
+    return KC_OK;
 }
 
 static kc_status take_grid(Job *job, kc_error *error) {
@@ -137,7 +146,7 @@ static void put_clusters(const void *context, json_object *object) {
 
 static kc_status run(Cli *cli, kc_error *error) {
     static const char *const HEADLINE[] = {"alpha", "K", "amu", "bmu", "bprec", NULL};
-    Job job = {.options = kc_mixture_defaults(), .grid_points = NAN};
+    Job job = {.options = kc_mixture_defaults(), .alpha = NAN, .grid_points = NAN};
     option_operand(cli, "FILE", &job.path, "A table, such as CSV");
     option_text(cli, "column", "NAME", &job.column,
                 "The data, by name or by number from 1 (default: the only column of numbers)");
@@ -149,6 +158,7 @@ static kc_status run(Cli *cli, kc_error *error) {
                  "Attempts to split or merge components in a sweep (default: to suit the data)");
     option_results(cli, &job.results);
     TRY(options_parse(cli, error));
+    TRY(take_alpha(&job, error));
     TRY(take_grid(&job, error));
 
     job.results.headline = job.options.alpha_prior.shape != 0 ? HEADLINE : HEADLINE + 1;
