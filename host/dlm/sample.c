@@ -4,6 +4,7 @@
 #include "host/dlm/guide.h"
 #include "host/dlm/launch.h"
 #include "host/dlm/priors.h"
+#include "host/dlm/warnings.h"
 #include "host/gibbs/run.h"
 
 enum { LEAST_CHAINS = 8, CPU_CHAINS = 32, MAX_ROUNDS = 10000, LEAPS_A_ROUND = 8, LESSONS = 4 };
@@ -165,17 +166,6 @@ static void launch_sweeps(void *context, int first, int count) {
     }
 }
 
-static void warn_of_few_values(kc_fit *fit, const DlmProblem *problem) {
-    for (int s = 0; s < problem->series->count; s++)
-        if (problem->facts[s].observed <= problem->system->modelled) {
-            fit_warn(fit,
-                     "%s has no more values than the model has states, so its variances rest on "
-                     "the priors.",
-                     problem->facts[s].name);
-            return;
-        }
-}
-
 kc_status kc_dlm(const kc_dlm_model *model, const kc_columns *series, const kc_dlm_options *options,
                  kc_fit **fit, kc_error *error) {
     const double start = clock_seconds();
@@ -203,7 +193,7 @@ kc_status kc_dlm(const kc_dlm_model *model, const kc_columns *series, const kc_d
                       &sampler, error));
 
     label_rows(made, &problem, options->keeps_states);
-    warn_of_few_values(made, &problem);
+    dlm_warn(made, &problem, options);
     made->run.seconds.total = clock_seconds() - start;
     *fit = g_steal_pointer(&made);
     return KC_OK;

@@ -11,8 +11,8 @@ enum { LEAST_CHAINS = 8, CPU_CHAINS = 32 };
 
 static const char KERNELS[] = "kernels/mixture/sweep.c";
 static const double SECONDS_A_TERM = 1e-9; // One component at one point, for one chain on one core.
-static const double TOLERABLE_OVERFLOW =
-    0.05; // The share of draws that may use the last component.
+static const double TOLERABLE_OVERFLOW = 0.05; // The share of draws in the last component.
+static const double FAR = 5;                   // Standard deviations.
 
 typedef struct {
     kc_fit *fit;
@@ -176,6 +176,13 @@ static void warn_of_data(kc_fit *fit, const MixtureProblem *problem) {
     if (problem->missing > 0)
         fit_warn(fit, "Missing values were left out: %" PRId64 " of %" PRId64 ".", problem->missing,
                  problem->missing + problem->count);
+    const double mean = problem->prior.amu_mean; // In standard units, as the points are.
+    const double gap = fmax(problem->points[0] - mean, mean - problem->points[problem->count - 1]);
+    if (gap * sqrt(problem->prior.amu_precision) > FAR)
+        fit_warn(fit,
+                 "The prior of amu, about %g, is far from the values, whose median is %g. Check "
+                 "their units, or take the default priors.",
+                 problem->options.amu.mean, problem->centre);
     // Rarer ties than this change nothing that a user could see.
     if (problem->most_tied >= MAX(0.01 * problem->count, 5))
         fit_warn(fit,

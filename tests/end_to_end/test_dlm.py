@@ -201,6 +201,17 @@ def test_thin_series_need_priors(kilochain, table, y, message):
         assert "rest on the priors" in fit["warnings"][0]
 
 
+@pytest.mark.parametrize(
+    ("factor", "offset", "message"),
+    [(1e-6, 0, "not vague"), (1, 0, "not vague"), (0.01, 1e5, "far from"), (0.01, 0, None)],
+)
+def test_warns_of_priors_for_other_units(kilochain, table, factor, offset, message):
+    path = table(y=[offset + factor * y for y in FLOWS])
+    fit = kilochain.json("dlm", path, *PRIORS, "--initial", "0,1e7", "--chains", 4, "--draws", 4)
+    ours = [warning for warning in fit["warnings"] if warning.startswith("y ")]
+    assert [message in warning for warning in ours] == ([True] if message else [])
+
+
 def test_a_mostly_missing_series_agrees_with_quadrature(kilochain, table):
     y = [cell for flow in FLOWS for cell in (flow, *[None] * 9)]
     rows = rows_by_name(kilochain.json("dlm", table(y=y), "--column", "y", "--seed", 1))

@@ -116,6 +116,12 @@ def test_warns_of_a_truncation_that_binds_and_of_missing_values(kilochain, table
     assert any("truncation binds" in warning for warning in fit["warnings"])
 
 
+def test_warns_of_a_preset_in_other_units(kilochain, table):
+    path = table(1000 * v for v in VELOCITIES)
+    fit = kilochain.json("mixture", path, "--preset", "galaxy", "--warmup", 0, "--draws", 4)
+    assert any("Check their units" in warning for warning in fit["warnings"])
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
