@@ -144,7 +144,8 @@ static kc_status mean_over(const Trainer *trainer, Sample sample, const char *ke
 }
 
 // Bisects on the logarithm of the spread. A pull towards one, which is stronger the fewer values
-// are held out, keeps chance from deciding.
+// are held out, keeps chance from deciding. The result is widened by sqrt(1 + 1 / n), as is any
+// interval fitted to n cases, which here are the held-out horizons that do not overlap.
 static kc_status fit_spread(const Trainer *trainer, Sample held_out, PredictArgs args,
                             kc_error *error) {
     const double pull = 0.02 + sqrt(args.horizon) / (double)(held_out.origins + 1);
@@ -155,10 +156,11 @@ static kc_status fit_spread(const Trainer *trainer, Sample held_out, PredictArgs
         args.spread = (float)exp(middle);
         TRY(mean_over(trainer, held_out, "forecast_count_covered", &args, &coverage, error));
         if (isnan(coverage))
-            return KC_OK;
+            break;
         *(coverage + pull * middle < HELD_OUT_COVERAGE ? &low : &high) = middle;
     }
-    trainer->forecaster->info.spread = (float)exp(low);
+    const double cases = 1 + (double)held_out.origins / args.horizon;
+    trainer->forecaster->info.spread = (float)(exp(low) * sqrt(1 + 1 / cases));
     return KC_OK;
 }
 

@@ -129,6 +129,17 @@ TEST(DefaultNetwork, FollowsTheTrendsOfShortSeries) {
     EXPECT_LT(metric(result, "abs_error") / 600, 1.5);
 }
 
+// Both sets' held-out values are foreseen exactly, so only their number can widen the intervals.
+TEST(DefaultNetwork, WidensItsIntervalsWhereLittleIsHeldOut) {
+    SKIP_ON_STAND_IN();
+    const auto spread = [](int count) {
+        return train(make_series(std::vector<Values>(count, Values(30, 20.5))), tiny())
+            ->info.spread;
+    };
+    EXPECT_NEAR(spread(1), sqrt(1.5), 1e-6); // Three origins, at a horizon of three.
+    EXPECT_NEAR(spread(100), 1, 0.01);
+}
+
 TEST(DefaultNetwork, ForecastsSmallCountsAsCounts) {
     SKIP_ON_STAND_IN();
     std::mt19937 random(1);
