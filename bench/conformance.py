@@ -6,8 +6,11 @@ and order of the variables. CmdStan's answers are cached, since each costs a bui
 
 import argparse
 import json
+import statistics
 import subprocess
 import sys
+import tempfile
+import time
 from pathlib import Path
 from typing import Any
 
@@ -43,30 +46,42 @@ def ask_cmdstan(case: Case) -> dict[str, Any]:
     return dict(json.loads(answer.read_text()))
 
 
-def compare(case: Case, device: str) -> str:
-    """What is wrong, or an empty string."""
-    files = [str(case.model), "--data", str(case.data_file())]
-    one_draw = ["--chains", "1", "--warmup", "0", "--draws", "1", "--max-depth", "1", "--init", "1"]
-    rows = kilochain("sample", *files, *one_draw, "--seed", "1", "--device", "cpu")["variables"]
-    expected = ask_cmdstan(case)
-    offsets = []
-    for point in expected["points"]:
-        ours = kilochain(
-            "logp", *files, "--device", device, "--at", "-", stdin=",".join(map(repr, point["at"]))
-        )
+def evaluate(files: list[str], points: list[Any], device: str) -> tuple[list[Any], float]:
+    """Our answers, and the seconds from source to the first of them with an empty cache."""
+    answers, seconds = [], []
+    with tempfile.TemporaryDirectory() as cache:
+        for point in points:
+            at, began = ",".join(map(repr, point["at"])), time.perf_counter()
+            options = ["--device", device, "--at", "-"]
+            answers.append(kilochain("logp", *files, *options, stdin=at, cache=cache))
+            seconds.append(time.perf_counter() - began)
+    return answers, seconds[0]
+
+
+def difference(answers: list[Any], points: list[Any]) -> str:
+    """What is wrong with the densities and gradients, or an empty string."""
+    for ours, point in zip(answers, points, strict=True):
         theirs = np.array(point["gradient"])
         # Rounding in a sum of large terms is relative to those, however small the sum.
         scale = np.maximum(np.abs(theirs), max(1, 1e-4 * np.abs(theirs).max()))
         error = np.max(np.abs(np.array(ours["gradient"], dtype=float) - theirs) / scale)
         if not error <= TOLERANCE:
             return f"the gradient is off by {error:.1e}"
-        offsets.append(ours["lp"] - point["lp"])
-    size = max(1, *(abs(point["lp"]) for point in expected["points"]))
-    if not np.ptp(offsets) <= TOLERANCE * size:
-        return f"the log density is off by {offsets}"
+    offsets = [ours["lp"] - point["lp"] for ours, point in zip(answers, points, strict=True)]
+    size = max(1, *(abs(point["lp"]) for point in points))
+    return "" if np.ptp(offsets) <= TOLERANCE * size else f"the log density is off by {offsets}"
+
+
+def compare(case: Case, device: str) -> tuple[str, float]:
+    """What is wrong, or an empty string; and the seconds to the first gradient."""
+    files = [str(case.model), "--data", str(case.data_file())]
+    one_draw = "--chains 1 --warmup 0 --draws 1 --max-depth 1 --init 1 --seed 1 --device cpu"
+    rows = kilochain("sample", *files, *one_draw.split())["variables"]
+    expected = ask_cmdstan(case)
+    answers, seconds = evaluate(files, expected["points"], device)
     if [row["variable"] for row in rows][1:] != expected["names"]:
-        return "the variables differ in name or order"
-    return ""
+        return "the variables differ in name or order", seconds
+    return difference(answers, expected["points"]), seconds
 
 
 def cases_in(folder: Path) -> list[Case]:
@@ -83,17 +98,23 @@ def main() -> int:
     parser.add_argument("--device", default="cpu")
     arguments = parser.parse_args()
     counts = {"match": 0, "refused": 0, "WRONG": 0}
+    times = []
     for case in cases_in(arguments.folder.resolve()):
         if not case.is_among(arguments.only):
             continue
         try:
-            detail = compare(case, arguments.device)
-            outcome = "WRONG" if detail else "match"
+            fault, seconds = compare(case, arguments.device)
+            outcome, detail = ("WRONG", fault) if fault else ("match", f"{seconds:.2f} s")
+            times.append(seconds)
         except Refused as refusal:
             outcome, detail = "refused", refusal.reason()
         counts[outcome] += 1
         print(f"{outcome:8}{case.name}  {detail}", flush=True)
     print(", ".join(f"{count} {outcome}" for outcome, count in counts.items()))
+    if times:
+        print(
+            f"source to first gradient: median {statistics.median(times):.2f} s, at most {max(times):.2f} s"
+        )
     return 1 if counts["WRONG"] else 0
 
 

@@ -18,10 +18,11 @@ class Refused(Exception):
         return str(self).splitlines()[0].split(".stan:")[-1]
 
 
-def kilochain(*arguments: str, stdin: str = "") -> dict[str, Any]:
-    """The command's JSON object."""
+def kilochain(*arguments: str, stdin: str = "", cache: str | None = None) -> dict[str, Any]:
+    """The command's JSON object. `cache` is a folder for compiled kernels."""
     command = [PROGRAM, *arguments, "--json"]
-    result = subprocess.run(command, input=stdin, capture_output=True, text=True)
+    environment = os.environ | ({"KILOCHAIN_CACHE": cache} if cache else {})
+    result = subprocess.run(command, input=stdin, env=environment, capture_output=True, text=True)
     if result.returncode == 0:
         return dict(json.loads(result.stdout))
     if result.returncode not in (1, 2):
