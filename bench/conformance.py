@@ -112,9 +112,8 @@ def main() -> int:
         print(f"{outcome:8}{case.name}  {detail}", flush=True)
     print(", ".join(f"{count} {outcome}" for outcome, count in counts.items()))
     if times:
-        print(
-            f"source to first gradient: median {statistics.median(times):.2f} s, at most {max(times):.2f} s"
-        )
+        middle, longest = statistics.median(times), max(times)
+        print(f"source to first gradient: median {middle:.2f} s, at most {longest:.2f} s")
     return 1 if counts["WRONG"] else 0
 
 

@@ -64,8 +64,8 @@ KC_API const kc_run *kc_fit_run(const kc_fit *fit);
 KC_API int kc_fit_variable_count(const kc_fit *fit);
 KC_API const kc_variable *kc_fit_variable(const kc_fit *fit, int index);
 
-// Copies a variable's draws to values[chain][draw][dims...], the last index fastest. Where the model
-// has a variable with a statistic's name, `energy` say, the statistic is `energy__`.
+// Copies a variable's draws to values[chain][draw][dims...], the last index fastest. Where the
+// model has a variable with a statistic's name, `energy` say, the statistic is `energy__`.
 KC_API kc_status kc_fit_draws(const kc_fit *fit, const char *name, double *values, kc_error *error);
 
 // Names the rows of every variable whose first dimension has this many.
