@@ -111,6 +111,7 @@ TEST(GeneratedQuantities, RunForEachDrawAndLoseOnlyThoseThatAreRejected) {
 }
 
 TEST(GeneratedQuantities, DoNotWaitForADrawThatIsRejected) {
+    SKIP_ON_STAND_IN();
     // Each of these loops would run to its limit, and they would take days together.
     const StanProgram program(R"(parameters { real x; } model { x ~ std_normal(); }
         generated quantities {

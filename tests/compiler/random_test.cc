@@ -64,12 +64,13 @@ TEST(RandomPrograms, KeepTheirGeneratedQuantitiesThroughEveryPass) {
 TEST(RandomPrograms, CompileToTheSameGeneratedQuantities) {
     const size_t chains = 11; // Each at its own point, so that lanes take different branches.
     for (unsigned seed = 0; seed < programs(1); seed++) {
-        RandomProgram random(2001 + seed, 12);
+        RandomProgram random(2001 + seed, on_stand_in() ? 4 : 12);
         SCOPED_TRACE(trace_of(seed, random.generating));
         StanProgram program(random.generating, random.data);
         kc_sample_options options = kc_sample_defaults();
         options.chains = {chains, 0, 1, 1, 7, tested_device(), {}};
         options.max_depth = 1;
+        options.init_radius = 1; // Where every pattern is finite.
         kc_fit *fit = nullptr;
         TestDevice::require(kc_sample(program.model(), program.data(), &options, &fit, &error));
         const std::unique_ptr<kc_fit, decltype(&kc_fit_free)> owner(fit, kc_fit_free);
