@@ -160,7 +160,7 @@ TEST_P(Baseball, HasCmdStansGradientAndThatOfFiniteDifferences) {
     }
 }
 
-// Every statistic of every row, after ten transitions.
+// Every statistic of every row.
 Point first_summary(const Fit &fit) {
     kc_summary *summary = nullptr;
     TestDevice::require(kc_fit_summarise(fit.get(), nullptr, &summary, &error));
@@ -178,10 +178,13 @@ Point first_summary(const Fit &fit) {
 
 TEST_P(Baseball, TakesTheCpusFirstTenTransitionsInEveryShape) {
     SKIP_ON_CPU();
-    const Fit reference = sample(program, 5, 10, {KC_DEVICE_CPU, 0});
+    // An odd number in all. Otherwise the two middle draws are equally far from the median, and
+    // rounding decides their ranks in the folded R-hat.
+    const int draws = 11;
+    const Fit reference = sample(program, 5, draws, {KC_DEVICE_CPU, 0});
     for (const char *shape : tested_shapes()) {
         g_setenv("KILOCHAIN_SHAPE", shape, true);
-        const Fit fit = sample(program, 5, 10);
+        const Fit fit = sample(program, 5, draws);
         g_unsetenv("KILOCHAIN_SHAPE");
         for (const char *statistic : {"lp", "energy", "n_steps"})
             EXPECT_TRUE(close_to(draws_of(fit, statistic), draws_of(reference, statistic), 1e-8))

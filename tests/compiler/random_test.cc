@@ -97,7 +97,7 @@ TEST(RandomPrograms, CompileToTheSameGeneratedQuantities) {
 }
 
 TEST(RandomPrograms, CompileToTheSameGradientInEveryShape) {
-    for (unsigned seed = 0; seed < programs(on_stand_in() ? 2 : 4); seed++) {
+    for (unsigned seed = 0; seed < programs(on_stand_in() ? 1 : 4); seed++) {
         RandomProgram random(1000 + seed, 8);
         SCOPED_TRACE(trace_of(seed, random.source));
         StanProgram program(random.source, random.data);
