@@ -114,7 +114,7 @@ const std::vector<std::string> ROW_TERMS = {
     "fmax(y[#], a)",
     "dot_product(w[1:5], segment(w, 1 + (length[#] > 2), 5))"};
 const std::vector<std::string> ROW_SUMS = {
-    "for (# in 1:N) target += sin(@ * log(2 + w[1 + length[#]] * w[2 + length[#]]));",
+    "for (# in 1:N) target += sin(@ * log1p((w[1 + length[#]] * w[2 + length[#]])^2));",
     "for (# in 1:N) target += (@ + @ * @ - @) / N;",
     "for (# in 1:N) target += -square(@ - @ * @ - @) / N;",
     "for (# in 1:N) { real r# = @; if (length[#] > 3) r# += @; r# ~ normal(@, 2 + b); }",

@@ -70,7 +70,6 @@ TEST(RandomPrograms, CompileToTheSameGeneratedQuantities) {
         kc_sample_options options = kc_sample_defaults();
         options.chains = {chains, 0, 1, 1, 7, tested_device(), {}};
         options.max_depth = 1;
-        options.init_radius = 1; // Where every pattern is finite.
         kc_fit *fit = nullptr;
         TestDevice::require(kc_sample(program.model(), program.data(), &options, &fit, &error));
         const std::unique_ptr<kc_fit, decltype(&kc_fit_free)> owner(fit, kc_fit_free);
