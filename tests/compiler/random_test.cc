@@ -63,6 +63,7 @@ TEST(RandomPrograms, KeepTheirGeneratedQuantitiesThroughEveryPass) {
 
 TEST(RandomPrograms, CompileToTheSameGeneratedQuantities) {
     const size_t chains = 11; // Each at its own point, so that lanes take different branches.
+    size_t compared = 0;
     for (unsigned seed = 0; seed < programs(1); seed++) {
         RandomProgram random(2001 + seed, on_stand_in() ? 4 : 12);
         SCOPED_TRACE(trace_of(seed, random.generating));
@@ -88,11 +89,17 @@ TEST(RandomPrograms, CompileToTheSameGeneratedQuantities) {
         for (const Point &row : rows) {
             Point at(row.data(), row.data() + program.dimension());
             at[1] = std::log(at[1]);
-            Point expected = program.generated(at);
+            Point expected = program.generated(at), nudged = at;
+            for (double &value : nudged)
+                value *= 1 + 1e-14;
+            if (!close_to(program.generated(nudged), expected, 1e-8))
+                continue; // A chaotic recurrence, where rounding decides the result.
             expected.resize(row.size());
             ASSERT_TRUE(close_to(row, expected, 1e-8));
+            compared++;
         }
     }
+    EXPECT_GT(compared, chains * programs(1) / 2);
 }
 
 TEST(RandomPrograms, CompileToTheSameGradientInEveryShape) {
