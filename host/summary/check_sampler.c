@@ -8,8 +8,7 @@
 #define LOW_EBFMI 0.3
 #define TOLERABLE_DIVERGENCES 0.01
 #define USUAL_TARGET 0.8
-#define OPEN_TAIL 0.25 // Acceptance in the outer 1%.
-#define SAFE_TAIL 0.6
+#define OPEN_TAIL 0.25        // Acceptance in the outer 1%.
 #define SUSPECT_ERROR_RATIO 7 // Non-centred baseball has under 6, and its beta form over 7.
 #define DRAWS_MISSED 40       // For each divergence, as measured on the baseball funnel.
 
@@ -95,7 +94,7 @@ static void check_tails(Case *c) {
 // A run that has not happened to go deep into a mild funnel passes the checks above, with a tail
 // that is too thin. Even so its energy error is many times as large there as elsewhere.
 static bool suspects_funnel(const Case *c) {
-    const double least = fmin(pow(c->summary->run.adapt_delta, SUSPECT_ERROR_RATIO), SAFE_TAIL);
+    const double least = pow(c->summary->run.adapt_delta, SUSPECT_ERROR_RATIO);
     for (int64_t column = 0; column < c->reduction->count; column++)
         if (c->reduction->mixing[column][SERIES_BULK].tail_acceptance[TAIL_FAR] < least)
             return true;
