@@ -8,6 +8,8 @@
 #include "host/summary/reduce.h"
 #include "kernels/fit/join.h"
 
+enum { FUNNEL_GROWTH = 4, FUNNEL_ESS = 4000 };
+
 typedef struct {
     CompiledDensity compiled;
     Generation *generation;
@@ -78,8 +80,20 @@ static kc_status extend(const Job *job, int total, Draws *draws, kc_error *error
     return generate(job, draws, error);
 }
 
+// A funnel's tail fills by rare, long visits. A short run that makes none looks sound, and so
+// understates both the spread and its own error.
+static kc_status confirm_funnel(const Job *job, Draws *draws, kc_error *error) {
+    g_autoptr(kc_summary) summary = NULL;
+    TRY(summarise_judged(draws->fit, job->compiled.instance.progress, &summary, error));
+    const int total = FUNNEL_GROWTH * draws->fit->run.draws;
+    if (!summary->converged || summary->least_ess >= FUNNEL_ESS || !has_room_for(draws->fit, total))
+        return KC_OK;
+    return extend(job, total, draws, error);
+}
+
 // Warm-up is too short to find the neck of a mild funnel. If the draws do, they are taken again.
-static kc_status redraw_if_funnel(const Job *job, const Draws *draws, kc_error *error) {
+static kc_status redraw_if_funnel(const Job *job, const kc_sample_options *options, Draws *draws,
+                                  kc_error *error) {
     kc_fit *fit = draws->fit;
     if (!nuts_could_shorten_steps(job->nuts, &fit->run))
         return KC_OK;
@@ -90,7 +104,8 @@ static kc_status redraw_if_funnel(const Job *job, const Draws *draws, kc_error *
     g_ptr_array_set_size(fit->warnings, 0);
     TRY(nuts_shorten_steps(job->nuts, &fit->run, error));
     TRY(nuts_draw(job->nuts, fit, draws->positions, error));
-    return generate(job, draws, error);
+    TRY(generate(job, draws, error));
+    return options->chains.draws == KC_AUTOMATIC ? confirm_funnel(job, draws, error) : KC_OK;
 }
 
 static kc_status draw(Job *job, const kc_sample_options *options, Draws *draws, kc_error *error) {
@@ -100,7 +115,7 @@ static kc_status draw(Job *job, const kc_sample_options *options, Draws *draws, 
                      error));
     TRY(nuts_draw(job->nuts, draws->fit, draws->positions, error));
     TRY(generate(job, draws, error));
-    TRY(redraw_if_funnel(job, draws, error));
+    TRY(redraw_if_funnel(job, options, draws, error));
     for (EssTarget target = {.ess = options->target_ess}; target.ess > 0;) {
         int total = 0;
         TRY(target_next_draws(&target, draws->fit, instance->progress, &total, error));

@@ -22,6 +22,12 @@ kc_status summarise_judged(kc_fit *fit, const kc_progress *progress, kc_summary 
     return KC_OK;
 }
 
+bool has_room_for(const kc_fit *fit, double draws) {
+    const double bytes = sizeof(double) * (double)fit->columns * fit->run.chains * draws;
+    return bytes <= MOST_MEMORY * (double)device_traits(fit->device)->info.memory_bytes &&
+           draws * fit->run.thin <= INT32_MAX / 2.0;
+}
+
 // Why more draws would not help, or NULL.
 static const char *obstacle(const EssTarget *target, const kc_fit *fit, const kc_summary *summary,
                             double growth) {
@@ -30,9 +36,7 @@ static const char *obstacle(const EssTarget *target, const kc_fit *fit, const kc
         return "more draws would not mend what the verdict found";
     if (run->draws >= 4 * target->last_draws && summary->least_ess < 1.5 * target->last_ess)
         return "the ESS does not grow with the draws";
-    const double bytes = sizeof(double) * (double)fit->columns * (double)fit_length(fit) * growth;
-    if (bytes > MOST_MEMORY * (double)device_traits(fit->device)->info.memory_bytes ||
-        growth * run->draws * run->thin > INT32_MAX / 2.0)
+    if (!has_room_for(fit, growth * run->draws))
         return "more draws would not fit in memory; use --thin";
     return NULL;
 }

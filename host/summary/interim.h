@@ -11,6 +11,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(kc_summary, kc_summary_free)
 kc_status summarise_judged(kc_fit *fit, const kc_progress *progress, kc_summary **summary,
                            kc_error *error);
 
+// Whether the fit's chains could be continued to this many draws each.
+bool has_room_for(const kc_fit *fit, double draws);
+
 // Start from the ESS alone.
 typedef struct {
     double ess;
