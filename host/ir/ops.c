@@ -7,6 +7,7 @@
 #include "kernels/math/lambert.h"
 #include "kernels/math/normal.h"
 #include "kernels/math/owen.h"
+#include "kernels/random/binomial.h"
 #include "kernels/random/variates.h"
 
 typedef struct {
@@ -89,6 +90,9 @@ static const Row ROWS[OP_COUNT] = {
     [OP_LOG_INC_BETA_DA] = SPECIAL(3, 5000, incomplete, log_inc_beta_da, 0),
     [OP_LOG_INC_BETA_DB] = SPECIAL(3, 5000, incomplete, log_inc_beta_db, 0),
     [OP_LOG_BETA_DENSITY] = SPECIAL(3, 1000, incomplete, log_beta_density, 0),
+    [OP_INVERT_BINOMIAL] = {
+        FUNCTION(3, 200, "lane_invert_binomial", "kernels/random/binomial.h", "invert_binomial__"),
+        .on_lanes_3 = lane_invert_binomial},
 
     [OP_UNIFORM] = VARIATE(0, uniform),         [OP_NORMAL] = VARIATE(0, normal),
     [OP_EXPONENTIAL] = VARIATE(0, exponential), [OP_GAMMA] = VARIATE(1, gamma),

@@ -22,7 +22,7 @@ enum {
 // Acceptance targets. Each makes trajectories a fifth to a half longer than the one before.
 static const double TARGETS[] = {0.8, 0.86, 0.92, 0.96, 0.98};
 static const double HARMLESS_DIVERGENCE_RATE = 1e-4;
-static const double HARMLESS_ROUGH_RATE = 0.01; // In a run of USUAL_DRAWS.
+static const double HARMLESS_ROUGH_RATE = 0.04; // In a run of USUAL_DRAWS.
 static const double USUAL_DRAWS = 8000;
 static const double SETTLED_CORRECTION = 1.15;
 

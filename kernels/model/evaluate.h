@@ -7,8 +7,8 @@
 KERNEL(evaluate_density, EvaluateArgs) {
     const ModelRows *rows = &args->rows;
     const Workspace workspace = workspace_of(rows, block);
-    for (int64_t first = rows->first_row + block * LANES; first < rows->end_row;
-         first += rows->blocks * LANES) {
+    const int64_t end = block_start(rows, block + 1);
+    for (int64_t first = block_start(rows, block); first < end; first += LANES) {
         load_rows(rows, first, workspace.input);
         real rejection;
         const real lp =

@@ -5,30 +5,40 @@
 #include "kernels/model/rows.h"
 #include "kernels/random/philox.h"
 
+// Stores the first `count` lanes. All of them, as usual, is one instruction.
+DEVICE void store_lanes(double *to, int count, real value) {
+    if (count == WIDTH) {
+        FOR_LANES (l)
+            to[l] = lane_of(value, l);
+        return;
+    }
+    for (int l = 0; l < count; l++)
+        to[l] = lane_of(value, l);
+}
+
 KERNEL(generate_draws, GenerateArgs) {
     const ModelRows *rows = &args->rows;
     const Workspace workspace = workspace_of(rows, block);
-    for (int64_t first = rows->first_row + block * LANES; first < rows->end_row;
-         first += rows->blocks * LANES) {
+    const int64_t end = block_start(rows, block + 1);
+    for (int64_t first = block_start(rows, block); first < end; first += LANES) {
         load_rows(rows, first, workspace.input);
         Random random[WIDTH];
         FOR_LANES (l) {
-            const int64_t row = row_of(rows, first, l);
-            random[l] = random_stream(args->seed, RANDOM_GENERATED, (uint32_t)(row / args->draws),
-                                      (uint32_t)(row % args->draws));
+            const int64_t draw = row_of(rows, first, l);
+            random[l] = random_stream(args->seed, RANDOM_GENERATED, (uint32_t)(draw / args->draws),
+                                      (uint32_t)(draw % args->draws));
         }
         real rejection;
         model_generate(&workspace.model, workspace.input, workspace.output, &rejection, random);
+        const int64_t row = first + first_lane();
+        const int count = (int)min_index(rows->end_row - row, WIDTH);
+        const mask is_rejected = rejection != splat(0);
         for (int64_t i = 0; i < rows->output_size; i++) {
-            const mask is_lost = (rejection != splat(0)) & splat_mask(i >= args->first_generated);
-            const real value = blend(is_lost, splat(NAN), workspace.output[SLOT(i)]);
-            FOR_LANES (l)
-                if (has_row(rows, first, l))
-                    args->columns[i * args->length + row_of(rows, first, l)] = lane_of(value, l);
+            const mask is_lost = is_rejected & splat_mask(i >= args->first_generated);
+            store_lanes(args->columns + i * args->length + row, count,
+                        blend(is_lost, splat(NAN), workspace.output[SLOT(i)]));
         }
-        FOR_LANES (l)
-            if (has_row(rows, first, l))
-                args->rejections[row_of(rows, first, l)] = lane_of(rejection, l);
+        store_lanes(args->rejections + row, count, rejection);
     }
 }
 

@@ -18,6 +18,12 @@ DEVICE Workspace workspace_of(const ModelRows *rows, int64_t block) {
     return workspace;
 }
 
+// A block takes consecutive tiles, so that two cores never write to one line of a column.
+DEVICE int64_t block_start(const ModelRows *rows, int64_t block) {
+    const int64_t tiles = (rows->end_row - rows->first_row + LANES - 1) / LANES;
+    return rows->first_row + tiles * block / rows->blocks * LANES;
+}
+
 // The row of this thread's lane l. Lanes past the end repeat the last row, and write nothing.
 DEVICE int64_t row_of(const ModelRows *rows, int64_t first, int l) {
     return min_index(first + first_lane() + l, rows->end_row - 1);

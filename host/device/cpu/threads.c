@@ -7,9 +7,9 @@
 #include "host/device/cpu/cpu.h"
 
 // In seconds saved by using threads: how many count against later losses, and how many may be lost.
-static const double MOST_CREDIT = 0.01, MOST_DEBT = 0.002;
+static const double MOST_CREDIT = 0.01, MOST_DEBT = 0.02;
 // After a loss, one thread works alone for this many times as long.
-static const double RETREAT = 30, LONGEST_RETREAT = 0.5;
+static const double RETREAT = 25, LONGEST_RETREAT = 0.5;
 
 void cpu_for_blocks(const Backend *self, int64_t blocks, BlockFunction *run, const void *args) {
     static _Thread_local double credit, alone_until;

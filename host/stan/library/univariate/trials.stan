@@ -76,7 +76,14 @@ real binomial_lccdf(int y, int n, real p) {
 int binomial_rng(int n, real p) {
   check_trials__(n);
   check_probability__(p);
-  return as_int__(draw_binomial__(n, p));
+  if (n > 2000) return as_int__(draw_binomial__(n, p));
+  // The floor keeps the inversion's divisions finite, and no uniform can tell it from zero.
+  real rarer = fmax(fmin(p, 1 - p), 1e-100);
+  real mode = floor((n + 1) * rarer);
+  real log_mass_at_mode = lgamma(n + 1) - lgamma(mode + 1) - lgamma(n - mode + 1)
+                          + mode * log(rarer) + (n - mode) * log1m(rarer);
+  int count = as_int__(invert_binomial__(n, rarer, draw_uniform__() * exp(-log_mass_at_mode)));
+  return p > 0.5 ? n - count : count;
 }
 
 real binomial_logit_lpmf(int y, int n, real alpha) {
