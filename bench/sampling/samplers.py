@@ -66,7 +66,9 @@ def open_cmdstan(metric: str, case: Case) -> Sampler:
             ]:
                 if child.wait() != 0:
                     raise RuntimeError("CmdStan failed")
-            totals = [re.findall(r" ([\d.]+) seconds \(Total", file.read_text())[0] for file in files]
+            totals = [
+                re.findall(r" ([\d.]+) seconds \(Total", file.read_text())[0] for file in files
+            ]
             tables = [cmdstan.read_csv(file) for file in files]
         columns = np.stack([rows for _, rows in tables]).transpose(2, 0, 1)
         draws = dict(zip(tables[0][0], columns, strict=True))

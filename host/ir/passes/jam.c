@@ -1,6 +1,7 @@
 // Unroll and jam. A dot product in a loop over rows is one long chain of dependent additions, and
 // its gradient a load and a store for each product. Taking several rows through each inner loop
-// together gives the processor independent chains, and shares those loads and stores.
+// together gives the processor independent chains, and shares those loads and stores. An
+// exponential is such a chain too.
 #include "host/ir/passes/passes.h"
 #include "host/ir/rewrite.h"
 
@@ -16,17 +17,18 @@ static bool should_jam(const Routine *routine, const Node *loop) {
     if (!is_plain_loop(loop) || loop->args[0]->number < LEAST_COUNT ||
         loop->end - loop->order > MOST_NODES)
         return false;
-    bool has_short_inner_loop = false;
+    bool has_long_chain = false;
     FOR_NESTED (node, routine, loop) {
         if (node->op == OP_LOOP && node != loop) {
             if (!is_plain_loop(node) || ir_owner(node) != loop)
                 return false;
-            has_short_inner_loop |= node->end - node->order <= MOST_INNER_NODES;
+            has_long_chain |= node->end - node->order <= MOST_INNER_NODES;
         }
+        has_long_chain |= node->op == OP_EXP;
         if (node->var && !is_unordered(node->var, loop))
             return false;
     }
-    return has_short_inner_loop;
+    return has_long_chain;
 }
 
 // What each of the rows has made of the loop's nodes and variables.
