@@ -16,6 +16,7 @@ typedef struct {
 } ToolkitFunction;
 
 // A structure of functions has a member named as each; the header may rename both, with a macro.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration.
 #define TOOLKIT_MEMBER(function) __typeof__(function) *(function)
 #define TOOLKIT_FUNCTION(structure, function)                                                      \
     { G_STRINGIFY(function), &(structure)->function }
