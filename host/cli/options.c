@@ -8,7 +8,7 @@
 
 enum { HELP_COLUMN = 26 };
 
-typedef enum { HEADING, OPERAND, OPERANDS, FLAG, COUNT, CHOICE, CUSTOM } OptionKind;
+typedef enum { HEADING, OPERAND, FLAG, COUNT, CHOICE, CUSTOM } OptionKind;
 
 typedef struct {
     OptionKind kind;
@@ -25,10 +25,6 @@ static void add(Cli *cli, Option option) {
 }
 
 static Option *option_at(const Cli *cli, guint index) { return cli->options->pdata[index]; }
-
-static bool is_operand(const Option *option) {
-    return option->kind == OPERAND || option->kind == OPERANDS;
-}
 
 static kc_status read_text(Cli *cli G_GNUC_UNUSED, const char *text, void *value, kc_error *error) {
     if (!*text)
@@ -84,11 +80,6 @@ static kc_status read_choice(const Option *option, kc_error *error) {
 
 void option_operand(Cli *cli, const char *placeholder, const char **value, const char *help) {
     add(cli, (Option){OPERAND, NULL, placeholder, help, .value = value});
-}
-
-void option_operands(Cli *cli, const char *placeholder, const char *const **values,
-                     const char *help) {
-    add(cli, (Option){OPERANDS, NULL, placeholder, help, .value = values});
 }
 
 void option_flag(Cli *cli, const char *name, bool *value, const char *help) {
@@ -192,15 +183,10 @@ static kc_status read_value(Cli *cli, const Option *option, kc_error *error) {
     return status == KC_OK ? KC_OK : FAIL(error, status, "--%s: %s", option->name, cause.message);
 }
 
-static kc_status take_operands(const Option *option, char ***operands, kc_error *error) {
+static kc_status take_operand(const Option *option, char ***operands, kc_error *error) {
     if (!*operands || !**operands)
         return FAIL(error, KC_BAD_OPTION, "%s is missing", option->placeholder);
-    if (option->kind == OPERAND) {
-        *(const char **)option->value = *(*operands)++;
-    } else {
-        *(const char *const **)option->value = (const char *const *)*operands;
-        *operands = NULL;
-    }
+    *(const char **)option->value = *(*operands)++;
     return KC_OK;
 }
 
@@ -209,8 +195,8 @@ kc_status options_parse(Cli *cli, kc_error *error) {
     TRY(split_arguments(cli, &operands, error));
     for (guint i = 0; i < cli->options->len; i++) {
         const Option *option = option_at(cli, i);
-        if (is_operand(option))
-            TRY(take_operands(option, &operands, error));
+        if (option->kind == OPERAND)
+            TRY(take_operand(option, &operands, error));
         else if (option->is_set)
             *(bool *)option->value = true;
         else if (option->text)
@@ -225,9 +211,8 @@ const char *options_operand_names(const Cli *cli) {
     const char *names = "";
     for (guint i = 0; i < cli->options->len; i++) {
         const Option *option = option_at(cli, i);
-        if (is_operand(option))
-            names = arena_printf(cli->arena, "%s %s%s", names, option->placeholder,
-                                 option->kind == OPERANDS ? "..." : "");
+        if (option->kind == OPERAND)
+            names = arena_printf(cli->arena, "%s %s", names, option->placeholder);
     }
     return names;
 }

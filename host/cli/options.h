@@ -13,10 +13,6 @@ typedef struct {
 // Operands are required, and come in the order of their declaration.
 void option_operand(Cli *cli, const char *placeholder, const char **value, const char *help);
 
-// Takes all the remaining operands, at least one, as an array that ends with NULL.
-void option_operands(Cli *cli, const char *placeholder, const char *const **values,
-                     const char *help);
-
 void option_flag(Cli *cli, const char *name, bool *value, const char *help);
 void option_text(Cli *cli, const char *name, const char *placeholder, const char **value,
                  const char *help);

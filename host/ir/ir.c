@@ -151,12 +151,6 @@ bool ir_encloses(const Block *outer, const Block *block) {
     return block == outer;
 }
 
-Node *ir_statement_in(const Block *block, Node *node) {
-    while (node->block != block)
-        node = ir_owner(node);
-    return node;
-}
-
 Node *ir_last_until(const GPtrArray *accesses, int order) {
     guint low = 0, high = accesses->len;
     while (low < high) {

@@ -187,9 +187,6 @@ Node *ir_loop_around(const Node *node);
 // Whether `outer` is the block or one around it.
 bool ir_encloses(const Block *outer, const Block *block);
 
-// The statement of `block` that is the node or has it nested inside.
-Node *ir_statement_in(const Block *block, Node *node);
-
 // The last of a variable's reads or writes that comes no later than `order`, or NULL.
 Node *ir_last_until(const GPtrArray *accesses, int order);
 
