@@ -6,12 +6,12 @@ Each case samples a trivial model, and takes the program's own time for its diag
 import argparse
 import json
 import statistics
-import subprocess
 import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-PROGRAM = Path(__file__).resolve().parents[1] / "build/kilochain"
+from bench.common.program import kilochain
+
 SEEDS = (1, 2, 3)
 
 NORMAL = "data { int K; } parameters { vector[K] x; } model { x ~ std_normal(); }"
@@ -53,15 +53,12 @@ CASES = [
 
 def sample(case: Case, seed: int, options: list[str]) -> Any:
     source, settings = KINDS[case.kind]
-    settings += f" --chains {case.chains} --draws {case.draws} --seed {seed} --json"
+    settings += f" --chains {case.chains} --draws {case.draws} --seed {seed}"
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "model.stan").write_text(source)
-        Path(folder, "data.json").write_text(json.dumps({"K": case.variables}))
-        command = [str(PROGRAM), "sample", "model.stan", "--data", "data.json", *settings.split()]
-        done = subprocess.run([*command, *options], cwd=folder, capture_output=True, text=True)
-    if done.returncode != 0:
-        raise SystemExit(done.stderr)
-    return json.loads(done.stdout)
+        model, data = Path(folder, "model.stan"), Path(folder, "data.json")
+        model.write_text(source)
+        data.write_text(json.dumps({"K": case.variables}))
+        return kilochain("sample", str(model), "--data", str(data), *settings.split(), *options)
 
 
 def main() -> None:
