@@ -62,6 +62,14 @@ const Variable *fit_variable(const kc_fit *fit, const char *name) { return find(
 
 int64_t fit_length(const kc_fit *fit) { return (int64_t)fit->run.chains * fit->run.draws; }
 
+int64_t fit_window_columns(const kc_fit *fit) { return MAX(fit->columns, 1); }
+
+kc_status fit_window(const kc_fit *fit, int64_t first, int64_t count G_GNUC_UNUSED,
+                     Arena *arena G_GNUC_UNUSED, const double **window, kc_error *error) {
+    *window = fit->values + first * fit_length(fit);
+    return device_finish(fit->device, error);
+}
+
 double *fit_values(const kc_fit *fit, const Variable *variable) {
     return fit->values + variable->first_column * fit_length(fit);
 }

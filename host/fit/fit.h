@@ -39,7 +39,16 @@ const Variable *fit_variable(const kc_fit *fit, const char *name);
 // The length of a column: chains times draws.
 int64_t fit_length(const kc_fit *fit);
 
-// The variable's first column, on the device.
+// The most columns that a reader should hold in windows at once; at least 1. A fit may be larger
+// than the memory, so its draws are read through windows, or as rows with host/store/rows.h.
+int64_t fit_window_columns(const kc_fit *fit);
+
+// Sets *window to columns [first, first + count), as [column][chain][draw] on the fit's device. It
+// ends with the arena, so give each window of a long loop an arena of its own.
+kc_status fit_window(const kc_fit *fit, int64_t first, int64_t count, Arena *arena,
+                     const double **window, kc_error *error);
+
+// The variable's first column, on the device. Only for the code that fills a fit.
 double *fit_values(const kc_fit *fit, const Variable *variable);
 
 // Whether it holds log likelihoods: it is named log_lik, log_lik_* or *_log_lik, and is not empty.
