@@ -6,7 +6,9 @@
 #define KILOCHAIN_H
 
 #include "kilochain/columns.h"
+#include "kilochain/compare.h"
 #include "kilochain/core.h"
+#include "kilochain/csv.h"
 #include "kilochain/data.h"
 #include "kilochain/dlm.h"
 #include "kilochain/fit.h"
