@@ -15,7 +15,7 @@ typedef struct {
 // A sum over the observations, and its standard error.
 typedef struct {
     double value, se;
-} kc_estimate;
+} kc_total;
 
 // One observation.
 typedef struct {
@@ -33,8 +33,8 @@ typedef struct {
     int64_t count;
     const kc_loo_point *points; // [count], in Stan's order: the first index is the fastest.
 
-    kc_estimate elpd_loo, p_loo, looic;
-    kc_estimate elpd_waic, p_waic, waic;
+    kc_total elpd_loo, p_loo, looic;
+    kc_total elpd_waic, p_waic, waic;
     double mcse_elpd_loo; // NaN if any Pareto k is above the threshold.
 
     double k_threshold;      // The greatest Pareto k that this many draws make reliable.
@@ -52,8 +52,8 @@ KC_API void kc_loo_free(kc_loo *loo);
 typedef enum { KC_CRITERION_LOO = 0, KC_CRITERION_WAIC } kc_criterion;
 
 typedef struct {
-    int index;             // Among the fits as they were given.
-    kc_estimate elpd_diff; // Its elpd less the best one's, observation by observation.
+    int index;          // Among the fits as they were given.
+    kc_total elpd_diff; // Its elpd less the best one's, observation by observation.
 } kc_rank;
 
 // Fills ranks[count], the best first. The fits must be of the same observations; `names` are what
