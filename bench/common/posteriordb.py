@@ -4,6 +4,7 @@ import json
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from bench.common.cmdstan import CACHE
 
@@ -26,6 +27,9 @@ class Case:
             with zipfile.ZipFile(self.data) as archive:
                 archive.extract(self.data.stem, folder)
         return folder / self.data.stem
+
+    def read_data(self) -> dict[str, Any]:
+        return dict(json.loads(self.data_file().read_text()))
 
     def is_among(self, parts: list[str]) -> bool:
         """Whether its name has one of these in it, if any are given."""

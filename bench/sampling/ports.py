@@ -1,0 +1,117 @@
+"""NumPyro and Pyro, on three programs ported to them. The ports have no generated quantities."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bench.common.posteriordb import Case
+from bench.common.scores import Draws, scalars
+from bench.sampling.sampler import CORES, SHALLOW_DEPTH, Job, Run, Sampler, Unavailable
+
+
+@dataclass(frozen=True)
+class Language:
+    """What the two have in common."""
+
+    sample: Any
+    plate: Any
+    dist: Any
+
+
+def baseball(ppl: Language, data: dict[str, Any]) -> None:
+    loc = ppl.sample("loc", ppl.dist.Normal(-1.0, 1.0))
+    scale = ppl.sample("scale", ppl.dist.HalfCauchy(1.0))
+    with ppl.plate("players", data["N"]):
+        logits = loc + scale * ppl.sample("z", ppl.dist.Normal(0.0, 1.0))
+        ppl.sample("hits", ppl.dist.Binomial(data["at_bats"], logits=logits), obs=data["hits"])
+
+
+def eight_schools(ppl: Language, data: dict[str, Any]) -> None:
+    mu = ppl.sample("mu", ppl.dist.Normal(0.0, 5.0))
+    tau = ppl.sample("tau", ppl.dist.HalfCauchy(5.0))
+    with ppl.plate("schools", data["J"]):
+        theta = mu + tau * ppl.sample("theta_trans", ppl.dist.Normal(0.0, 1.0))
+        ppl.sample("y", ppl.dist.Normal(theta, data["sigma"]), obs=data["y"])
+
+
+def logistic(ppl: Language, data: dict[str, Any]) -> None:
+    with ppl.plate("columns", data["K"]):
+        beta = ppl.sample("beta", ppl.dist.Normal(0.0, 2.0))
+    with ppl.plate("rows", data["N"]):
+        ppl.sample("y", ppl.dist.Bernoulli(logits=data["x"] @ beta), obs=data["y"])
+
+
+PORTS = {
+    "partially_pooled_logit": baseball,
+    "eight_schools_noncentered": eight_schools,
+    "logistic": logistic,
+}
+
+
+def port(case: Case, ppl: Language, to_array: Callable[[Any], Any]) -> Callable[[], None]:
+    if case.model.stem not in PORTS:
+        raise Unavailable("the program has no port")
+    data = {k: to_array(v) if isinstance(v, list) else v for k, v in case.read_data().items()}
+    return lambda: PORTS[case.model.stem](ppl, data)
+
+
+def named(samples: dict[str, Any]) -> Draws:
+    draws: Draws = {}
+    for name, values in samples.items():
+        draws |= scalars(name, np.asarray(values))
+    return draws
+
+
+def open_numpyro(is_dense: bool, case: Case) -> Sampler:
+    import jax
+    import numpyro
+    from numpyro.infer import MCMC, NUTS
+
+    numpyro.set_host_device_count(CORES)
+    numpyro.enable_x64()
+    ppl = Language(numpyro.sample, numpyro.plate, numpyro.distributions)
+    model = port(case, ppl, jax.numpy.asarray)
+
+    def run(job: Job) -> Run:
+        depth, warmup = (SHALLOW_DEPTH, job.draws_each()) if job.is_for_gradients else (10, 1000)
+        kernel = NUTS(model, dense_mass=is_dense, max_tree_depth=depth)
+        chain = MCMC(kernel, num_warmup=warmup, num_samples=job.draws_each(), progress_bar=False)
+
+        def one_chain(key: Any) -> Any:
+            chain.run(key, extra_fields=("num_steps",))
+            return chain.get_samples(), chain.get_extra_fields()["num_steps"]
+
+        keys = jax.random.split(jax.random.PRNGKey(job.seed), CORES)
+        compiled = jax.pmap(one_chain).lower(keys).compile()  # Compilation is not timed.
+        began = time.perf_counter()
+        samples, steps = jax.block_until_ready(compiled(keys))
+        seconds = time.perf_counter() - began
+        return Run(named(samples), seconds, 2 * float(steps.sum()))  # Warm-up's are not kept.
+
+    return run
+
+
+def open_pyro(case: Case) -> Sampler:
+    import pyro
+    import torch
+    from pyro.infer import MCMC, NUTS
+
+    torch.set_default_dtype(torch.float64)
+    torch.set_num_threads(1)
+    ppl = Language(pyro.sample, pyro.plate, pyro.distributions)
+    model = port(case, ppl, lambda values: torch.tensor(values, dtype=torch.float64))
+
+    def run(job: Job) -> Run:
+        if job.is_for_gradients:
+            raise Unavailable("it does not count its gradients")
+        pyro.set_rng_seed(job.seed)
+        kernel = NUTS(model, jit_compile=True, ignore_jit_warnings=True)
+        chains = MCMC(kernel, job.draws_each(), 500, num_chains=CORES, disable_progbar=True)
+        began = time.perf_counter()
+        chains.run()
+        return Run(named(chains.get_samples(group_by_chain=True)), time.perf_counter() - began)
+
+    return run
