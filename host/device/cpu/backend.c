@@ -9,7 +9,7 @@
 #include "host/device/cpu/cpu.h"
 #include "host/device/modules.h"
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, BUSY_CHAINS = 32, SHARED_BYTES = 256 << 10 };
+enum { HUGE_PAGE = 2 << 20, BUSY_CHAINS = 32, SHARED_BYTES = 256 << 10 };
 
 typedef struct {
     Backend backend;

@@ -4,6 +4,8 @@
 
 #include "host/device/backend.h"
 
+enum { CACHE_LINE = 64 };
+
 typedef struct {
     const char *name; // Of its module, after "cpu_".
     const char *flags;

@@ -134,21 +134,31 @@ static void sort_run(Run run, const double *values, const double *row, int posit
     }
 }
 
-kc_status cpu_sort(Backend *self, const RowSort *sort, kc_error *error) {
+typedef struct {
+    const RowSort *sort;
+    uint64_t *scratch; // [row or thread, whichever are fewer][2][length]
+    bool is_by_thread;
+} SortArgs;
+
+static void sort_row(const void *context, int64_t r) {
+    const SortArgs *args = context;
+    const RowSort *sort = args->sort;
     const int64_t length = sort->length;
-    const int threads = (int)MIN(self->traits.info.processors, sort->rows);
-    void *scratch = NULL; // [thread][2][length]
-    TRY(self->allocate(self, sizeof(uint64_t) * 2 * length * threads, &scratch, error));
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-    for (int64_t r = 0; r < sort->rows; r++) {
-        const double *row = sort->keys + r * length;
-        uint64_t *words = (uint64_t *)scratch + 2 * length * omp_get_thread_num();
-        const Run run = {length, sort->sorted + r * length, sort->order + r * length, words,
-                         words + length};
-        for (int64_t i = 0; i < length; i++)
-            run.order[i] = (uint32_t)i;
-        sort_run(run, row, row, bit_length(length));
-    }
+    const double *row = sort->keys + r * length;
+    uint64_t *words = args->scratch + 2 * length * (args->is_by_thread ? omp_get_thread_num() : r);
+    const Run run = {length, sort->sorted + r * length, sort->order + r * length, words,
+                     words + length};
+    for (int64_t i = 0; i < length; i++)
+        run.order[i] = (uint32_t)i;
+    sort_run(run, row, row, bit_length(length));
+}
+
+kc_status cpu_sort(Backend *self, const RowSort *sort, kc_error *error) {
+    const int threads = self->traits.info.processors;
+    const size_t bytes = sizeof(uint64_t) * 2 * sort->length * MIN(threads, sort->rows);
+    void *scratch = NULL;
+    TRY(self->allocate(self, bytes, &scratch, error));
+    cpu_for_blocks(self, sort->rows, sort_row, &(SortArgs){sort, scratch, threads < sort->rows});
     self->release(self, scratch);
     return KC_OK;
 }

@@ -11,6 +11,26 @@ static const double MOST_CREDIT = 0.01, MOST_DEBT = 0.02;
 // After a loss, one thread works alone for this many times as long.
 static const double RETREAT = 25, LONGEST_RETREAT = 0.5;
 
+// The blocks that a thread takes first, on a cache line of their own.
+typedef struct {
+    _Alignas(CACHE_LINE) int64_t next;
+    int64_t end;
+} Share;
+
+// A thread has the same share in each launch, where its cache still holds the last one's results.
+// Blocks differ in length, so it then helps with the others', in runs that keep the counters quiet.
+static void take_blocks(Share *shares, int threads, int64_t run_length, BlockFunction *run,
+                        const void *args) {
+    for (int turn = 0; turn < threads; turn++) {
+        Share *share = &shares[(omp_get_thread_num() + turn) % threads];
+        int64_t first = 0;
+        while ((first = __atomic_fetch_add(&share->next, run_length, __ATOMIC_RELAXED)) <
+               share->end)
+            for (int64_t block = first; block < MIN(first + run_length, share->end); block++)
+                run(args, block);
+    }
+}
+
 void cpu_for_blocks(const Backend *self, int64_t blocks, BlockFunction *run, const void *args) {
     static _Thread_local double credit, alone_until;
     const int threads = self->traits.info.processors;
@@ -20,17 +40,17 @@ void cpu_for_blocks(const Backend *self, int64_t blocks, BlockFunction *run, con
             run(args, block);
         return;
     }
+    Share *shares = g_aligned_alloc(threads, sizeof(Share), CACHE_LINE);
+    for (int t = 0; t < threads; t++)
+        shares[t] = (Share){blocks * t / threads, blocks * (t + 1) / threads};
     double busy = 0;
 #pragma omp parallel num_threads(threads) reduction(+ : busy)
     {
         const double arrival = omp_get_wtime();
-        // Blocks differ in length, so threads take them as they go, in runs that keep the queue
-        // quiet.
-#pragma omp for schedule(dynamic, 1 + blocks / (32 * threads)) nowait
-        for (int64_t block = 0; block < blocks; block++)
-            run(args, block);
+        take_blocks(shares, threads, 1 + blocks / (32 * threads), run, args);
         busy += omp_get_wtime() - arrival;
     }
+    g_aligned_free(shares);
     const double end = omp_get_wtime();
     credit = MIN(credit + busy - (end - start), MOST_CREDIT);
     if (credit < -MOST_DEBT) {
