@@ -7,12 +7,14 @@ enum {
 };
 
 kc_chain_options kc_chain_defaults(void) {
+    const uint64_t seed = g_random_int(); // Short enough to type again, and exact in JSON.
     return (kc_chain_options){
         .chains = KC_AUTOMATIC,
         .warmup = KC_AUTOMATIC,
         .draws = KC_AUTOMATIC,
         .thin = 1,
-        .seed = g_random_int(), // Short enough to type again, and exact in JSON.
+        .seed = seed,
+        .fresh_seed = seed,
     };
 }
 

@@ -32,6 +32,7 @@ typedef enum { KC_DEVICE_AUTO = 0, KC_DEVICE_CPU, KC_DEVICE_CUDA } kc_device_kin
 typedef struct {
     kc_device_kind kind;
     int threads;
+    uint64_t memory_bytes; // A budget for draws and scratch; 0 for all that the process may use.
 } kc_device_options;
 
 typedef struct {

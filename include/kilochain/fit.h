@@ -1,4 +1,4 @@
-// A fit: the draws of every chain, held on the device that made them.
+// A fit: the draws of every chain, held on the device that made them or, if too many, on the disk.
 #ifndef KILOCHAIN_FIT_H
 #define KILOCHAIN_FIT_H
 
@@ -10,6 +10,23 @@ typedef struct kc_fit kc_fit;
 // Leaves a count to the sampler, which suits it to the device and the model.
 #define KC_AUTOMATIC (-1)
 
+// What becomes of a run's draws. All zeros keeps every variable, in memory only.
+typedef struct {
+    // A folder that receives the draws as they come, and checkpoints. They may then exceed the
+    // memory. Until the run ends, the fit there is partial.
+    const char *output;
+    bool overwrite; // Replaces an earlier fit, once the new one is whole.
+    // Continues the run in `output`, or begins it if there is none. What is automatic is taken from
+    // that run, `draws` may ask for more, and all else must be as it was.
+    bool resume;
+    // A call that is interrupted, or cannot write, still returns the draws so far: *fit is then a
+    // fit to free, or NULL if there are none.
+    bool returns_partial;
+    const char *const *keep;   // The names of the variables to keep, up to a NULL; or NULL for all.
+    const char *const *labels; // As kc_fit_set_labels takes them, in time for the output.
+    int64_t label_count;
+} kc_storage_options;
+
 // What every sampler takes. Start from kc_chain_defaults().
 typedef struct {
     int chains;
@@ -19,6 +36,8 @@ typedef struct {
     uint64_t seed;
     kc_device_options device;
     kc_progress progress;
+    kc_storage_options storage;
+    uint64_t fresh_seed; // From kc_chain_defaults(). While `seed` equals it, the seed is automatic.
 } kc_chain_options;
 
 // Automatic counts, no thinning and a fresh random seed.
@@ -58,6 +77,7 @@ typedef struct {
     double adapt_delta; // The acceptance target that NUTS ended with, or 0.
     int max_depth;      // The limit on NUTS's trees, or 0.
     kc_seconds seconds;
+    bool is_partial; // The run was stopped before its end.
 } kc_run;
 
 KC_API const kc_run *kc_fit_run(const kc_fit *fit);

@@ -34,6 +34,7 @@ KC_API kc_status kc_sample(const kc_model *model, kc_data *data, const kc_sample
 typedef struct {
     uint64_t seed;
     kc_progress progress;
+    kc_storage_options storage; // Predictions cannot be resumed.
 } kc_predict_options;
 
 // Runs the generated quantities for each draw of a fit, on the fit's device and with other data.
