@@ -5,6 +5,8 @@ add_library(test_support STATIC ${support_sources})
 target_link_libraries(test_support PUBLIC host GTest::gmock)
 target_compile_definitions(test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                GTEST_DONT_DEFINE_FAIL=1)
+# C++17 cannot name the members that it sets, and the API's structures default the rest to zero.
+target_compile_options(test_support PUBLIC -Wno-missing-field-initializers)
 
 set(STAND_IN_FOLDER ${PROJECT_BINARY_DIR}/stand-in)
 add_subdirectory(stand_in)
