@@ -50,11 +50,6 @@ static void print_json(const ForecastOutcome *outcome) {
     json_print(object);
 }
 
-// To four significant digits.
-static const char *format_metric(Arena *arena, double value) {
-    return format_rounded(arena, value, value > 0 ? MAX(3 - (int)floor(log10(value)), 0) : 0);
-}
-
 static void print_metrics(Arena *arena, const kc_backtest *backtest, kc_preset preset) {
     const bool has_network = preset != KC_PRESET_SEASONAL_NAIVE;
     Table *table = table_new(arena, "");

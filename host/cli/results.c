@@ -85,8 +85,9 @@ kc_status results_produce(Cli *cli, const Results *results, MakeFit *make, void 
     if (results->output)
         TRY(kc_fit_check_output(results->output, results->overwrite, error));
     kc_fit *fit = NULL;
-    TRY(make(cli, job, &fit, error));
+    const kc_status made = make(cli, job, &fit, error);
     arena_adopt(cli->arena, fit, (GDestroyNotify)kc_fit_free);
+    TRY(made);
     if (!results->output || kc_fit_write(fit, results->output, results->overwrite, error) == KC_OK)
         return summarise(cli, results, fit, error);
 

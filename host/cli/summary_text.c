@@ -25,16 +25,12 @@ static void print_predictives(Arena *arena, const kc_summary *summary) {
     putchar('\n');
 }
 
-static const char *counted(Arena *arena, int64_t count, const char *noun) {
-    return arena_printf(arena, "%s %s%s", format_count(arena, count), noun, count == 1 ? "" : "s");
-}
-
 static void print_chains(Arena *arena, const kc_run *run) {
-    printf("Draws    %s of %s", counted(arena, run->chains, "chain"),
+    printf("Draws    %s of %s", format_counted(arena, run->chains, "chain"),
            format_count(arena, run->draws));
     if (run->thin > 1)
         printf(" (thinned by %d)", run->thin);
-    printf(", after %s; seed %llu\n", counted(arena, run->warmup, "warm-up iteration"),
+    printf(", after %s; seed %llu\n", format_counted(arena, run->warmup, "warm-up iteration"),
            (unsigned long long)run->seed);
 }
 
@@ -43,10 +39,10 @@ static void print_nuts(Arena *arena, const kc_summary *summary) {
     if (run->max_depth == 0)
         return;
     printf("NUTS     %s, %s, acceptance target %.4g",
-           counted(arena, summary->divergences, "divergence"),
-           counted(arena, run->gradients, "gradient"), run->adapt_delta);
+           format_counted(arena, summary->divergences, "divergence"),
+           format_counted(arena, run->gradients, "gradient"), run->adapt_delta);
     if (run->restarts > 0)
-        printf(", %s restarted in warm-up", counted(arena, run->restarts, "chain"));
+        printf(", %s restarted in warm-up", format_counted(arena, run->restarts, "chain"));
     putchar('\n');
 }
 

@@ -82,6 +82,16 @@ static void label_rows(kc_fit *fit, const DlmProblem *problem, bool keeps_states
     kc_fit_set_labels(fit, (const char *const *)labels->pdata, labels->len);
 }
 
+static void keep_inputs(kc_fit *fit, const DlmProblem *problem) {
+    const kc_columns *series = problem->series;
+    const kc_dlm_parts *parts = &problem->system->parts;
+    fit_observe(fit, &(kc_array){"y", 2, {series->count, series->rows}, .values = series->values});
+    for (int s = 0; s < series->count; s++)
+        g_ptr_array_add(fit->inputs.series, arena_printf(fit->arena, "%s", problem->facts[s].name));
+    for (int p = 0; p < parts->count; p++)
+        g_ptr_array_add(fit->inputs.parts, arena_printf(fit->arena, "%s", parts->part[p].name));
+}
+
 static size_t guide_bytes(const DlmSampleArgs *args) {
     return sizeof(double) * args->series * GUIDE_SIZE(args->model.variances);
 }
@@ -193,6 +203,7 @@ kc_status kc_dlm(const kc_dlm_model *model, const kc_columns *series, const kc_d
                       &sampler, error));
 
     label_rows(made, &problem, options->keeps_states);
+    keep_inputs(made, &problem);
     dlm_warn(made, &problem, options);
     made->run.seconds.total = clock_seconds() - start;
     *fit = g_steal_pointer(&made);

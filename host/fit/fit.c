@@ -15,6 +15,7 @@ kc_fit *fit_new(Device *device, const kc_run *run) {
     fit->variables = arena_list(arena);
     fit->labels = arena_list(arena);
     fit->warnings = arena_list(arena);
+    fit->inputs = (Inputs){arena_list(arena), arena_list(arena), arena_list(arena), {0, 0, 0}};
     return fit;
 }
 

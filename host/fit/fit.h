@@ -3,6 +3,7 @@
 #define KILOCHAIN_FIT_FIT_H
 
 #include "host/device/device.h"
+#include "host/fit/inputs.h"
 #include "kilochain/fit.h"
 
 typedef struct {
@@ -20,6 +21,7 @@ struct kc_fit {
     double *values;      // [column][chain][draw], on the device.
     GPtrArray *labels;   // Of strings; see kc_fit_set_labels.
     GPtrArray *warnings; // Of strings: what the sampler itself has to tell.
+    Inputs inputs;
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(kc_fit, kc_fit_free)

@@ -3,6 +3,7 @@
 #define KILOCHAIN_FORECAST_FORECASTER_H
 
 #include "host/forecast/architecture.h"
+#include "host/forecast/losses.h"
 #include "host/formats/series/series.h"
 #include "kernels/forecast/predict.h"
 
@@ -12,6 +13,7 @@ struct kc_forecaster {
     char frequency_name[TIME_TEXT];
     bool is_non_negative; // No value in training was negative.
     Dependence dependence;
+    LossCurve training_loss, held_out_loss; // For reports. A model file need not have them.
     // The seasonal naive preset has neither of these.
     Architecture architecture;
     float *weights; // [layout.total]

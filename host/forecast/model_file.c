@@ -19,6 +19,11 @@ static void put_real(Safetensors *file, const char *key, double value) {
     safetensors_set_text(file, key, "%s", g_ascii_dtostr(text, sizeof text, value));
 }
 
+static void put_curve(Safetensors *file, const char *key, const LossCurve *curve) {
+    g_autofree char *text = loss_curve_text(curve);
+    safetensors_set_text(file, key, "%s", text);
+}
+
 static void put_network(Safetensors *file, const kc_forecaster *forecaster) {
     const Architecture *architecture = &forecaster->architecture;
     const Encoding *encoding = &architecture->encoding;
@@ -37,6 +42,8 @@ static void put_network(Safetensors *file, const kc_forecaster *forecaster) {
     put_real(file, "spread", forecaster->info.spread);
     put_real(file, "shared", forecaster->dependence.shared);
     put_real(file, "persistence", forecaster->dependence.persistence);
+    put_curve(file, "training_loss", &forecaster->training_loss);
+    put_curve(file, "held_out_loss", &forecaster->held_out_loss);
     const Layout layout = architecture_layout(architecture);
     const Tensor *tensors[MAX_TENSORS];
     for (int i = 0, count = layout_tensors(&layout, tensors); i < count; i++)
@@ -114,6 +121,8 @@ static void get_network(Settings *settings, kc_forecaster *forecaster) {
     forecaster->info.spread = get_real(settings, "spread", 1e-3, 1e3);
     forecaster->dependence.shared = get_real(settings, "shared", 0, 1);
     forecaster->dependence.persistence = get_real(settings, "persistence", 0, 1);
+    loss_curve_read(&forecaster->training_loss, safetensors_text(settings->file, "training_loss"));
+    loss_curve_read(&forecaster->held_out_loss, safetensors_text(settings->file, "held_out_loss"));
 }
 
 static kc_status get_weights(const Safetensors *file, kc_forecaster *forecaster, kc_error *error) {

@@ -146,6 +146,8 @@ static void label_forecasts(const Prediction *prediction, Forecast *forecast, bo
     float *actuals = with_actuals ? ARENA_NEW(forecast->arena, float, (count * horizon)) : NULL;
     forecast->starts = ARENA_NEW(forecast->arena, int64_t, count);
     forecast->origins = ARENA_NEW(forecast->arena, int64_t, count);
+    const int lead = forecast->lead = (int)MAX(2 * horizon, 24);
+    forecast->before = ARENA_NEW(forecast->arena, float, (count * lead));
     for (int64_t i = 0; i < count; i++) {
         const Series *series = series_at(prediction->series, prediction->spots[i].series);
         const int64_t origin = prediction->spots[i].origin;
@@ -153,6 +155,9 @@ static void label_forecasts(const Prediction *prediction, Forecast *forecast, bo
         names[i] = arena_printf(forecast->arena, "%s", series->name);
         forecast->starts[i] = series->start;
         forecast->origins[i] = origin;
+        for (int64_t t = origin - lead; t < origin; t++)
+            forecast->before[(i + 1) * lead + t - origin] =
+                t >= 0 && t < series->length ? values[t] : NAN;
         for (int64_t h = 0; actuals && h < horizon; h++)
             actuals[i * horizon + h] = origin + h < series->length ? values[origin + h] : NAN;
     }

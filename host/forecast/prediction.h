@@ -19,6 +19,8 @@ typedef struct {
     Arena *arena;
     Calendar calendar;
     int64_t *starts, *origins; // [count], of each forecast's series and within it.
+    int lead;
+    float *before; // [count][lead], the values that came before each, for reports.
 } Forecast;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(kc_forecast, kc_forecast_free)

@@ -108,6 +108,7 @@ kc_status trainer_run(Trainer *trainer, int64_t until, kc_error *error) {
         device_repeat(trainer->device, count, take_step, trainer);
         TRY(network_take_loss(trainer->network, &info->loss, error));
         info->steps += count;
+        loss_curve_add(&trainer->forecaster->training_loss, (double)info->steps, info->loss);
     }
     return KC_OK;
 }

@@ -121,6 +121,7 @@ static kc_status search(Trainer *trainer, Sample held_out, int64_t last_step, in
         double loss = NAN;
         TRY(trainer_run(trainer, step, error));
         TRY(sample_loss(trainer, average, held_out, &loss, error));
+        loss_curve_add(&trainer->forecaster->held_out_loss, (double)step, loss);
         if (step == 0 || loss < least) {
             least = loss;
             *best_step = step;

@@ -220,6 +220,8 @@ kc_status kc_mixture(const double *values, int64_t count, const kc_mixture_optio
     MixtureProblem problem;
     TRY(mixture_pose(values, count, options, arena, &problem, error));
     TRY(mixture_sample(&problem, fit, error));
+    (*fit)->inputs.grid = problem.options.grid;
+    fit_observe(*fit, &(kc_array){"y", 1, {count}, .values = values});
     (*fit)->run.seconds.total = clock_seconds() - start;
     return KC_OK;
 }

@@ -61,6 +61,7 @@ kc_status kc_predict(const kc_model *model, kc_data *data, const kc_fit *fit,
     const ModelRows source = {
         .values = columns, .row_stride = 1, .element_stride = fit_length(fit)};
     TRY(generation_run(generation, source, predictions, error));
+    fit_observe_replicated(predictions, data);
     predictions->run.seconds.total = clock_seconds() - began;
     *result = g_steal_pointer(&predictions);
     return KC_OK;

@@ -147,6 +147,7 @@ kc_status kc_sample(const kc_model *model, kc_data *data, const kc_sample_option
     g_auto(Draws) draws = {0};
     TRY(draws_allocate(&job, &run, true, &draws, error));
     TRY(draw(&job, options, &draws, error));
+    fit_observe_replicated(draws.fit, data);
     draws.fit->run.seconds.total = clock_seconds() - began;
     *result = g_steal_pointer(&draws.fit);
     return KC_OK;

@@ -2,10 +2,12 @@
 
 #include <string.h>
 
+#include "host/store/observed.h"
 #include "host/store/rows.h"
 
 enum { POSTERIOR, SAMPLE_STATS, LOG_LIKELIHOOD };
-const char *const GROUP_NAMES[GROUP_COUNT] = {"posterior", "sample_stats", "log_likelihood"};
+const char *const GROUP_NAMES[GROUP_COUNT] = {"posterior", "sample_stats", "log_likelihood",
+                                              OBSERVED_GROUP};
 
 int variable_group(const Variable *variable) {
     if (variable->info.role == KC_STATISTIC)

@@ -6,7 +6,7 @@
 #include "host/fit/fit.h"
 #include "host/store/zarr.h"
 
-enum { GROUP_COUNT = 3, MAX_STORED_NAME = 200 };
+enum { GROUP_COUNT = 4, MAX_STORED_NAME = 200 };
 extern const char *const GROUP_NAMES[GROUP_COUNT];
 
 // An index into GROUP_NAMES.

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "host/store/arviz.h"
+#include "host/store/observed.h"
 
 #define VERSION_KEY "kilochain_format"
 #define RECORD_KEY "kilochain_fit"
@@ -53,6 +54,13 @@ static const Field VARIABLE_FIELDS[] = {
     {"role", FIELD_CHOICE, offsetof(kc_variable, role), ROLES},
     {"is_integer", FIELD_BOOL, offsetof(kc_variable, is_integer), NULL},
     {"is_judged", FIELD_BOOL, offsetof(kc_variable, is_judged), NULL},
+    {0},
+};
+
+static const Field GRID_FIELDS[] = {
+    {"from", FIELD_REAL, offsetof(kc_grid, from), NULL},
+    {"to", FIELD_REAL, offsetof(kc_grid, to), NULL},
+    {"points", FIELD_COUNT, offsetof(kc_grid, points), NULL},
     {0},
 };
 
@@ -108,6 +116,10 @@ void record_write(const kc_fit *fit, const uint32_t *checksums, json_object *att
     json_object_object_add(record, "variables", variables);
     json_object_object_add(record, "labels", strings_to_json(fit->labels));
     json_object_object_add(record, "warnings", strings_to_json(fit->warnings));
+    json_object_object_add(record, "observed", observed_to_json(fit));
+    json_object_object_add(record, "series", strings_to_json(fit->inputs.series));
+    json_object_object_add(record, "parts", strings_to_json(fit->inputs.parts));
+    json_object_object_add(record, "grid", fields_to_json(GRID_FIELDS, &fit->inputs.grid));
     const char *text = json_object_to_json_string_ext(record, JSON_C_TO_STRING_PLAIN);
     json_object_object_add(attributes, VERSION_KEY, json_object_new_int(FORMAT_VERSION));
     json_object_object_add(attributes, RECORD_KEY, json_object_new_string(text));
@@ -239,5 +251,9 @@ kc_status record_read(json_object *attributes, const char *path, kc_fit *fit,
     if (wrong)
         return FAIL(error, KC_BAD_INPUT, "%s is damaged: \"%s\" in its %s is missing or wrong",
                     path, wrong, ZARR_METADATA);
-    return KC_OK;
+    // A fit need not have any of these.
+    read_strings(record, "series", fit->arena, fit->inputs.series);
+    read_strings(record, "parts", fit->arena, fit->inputs.parts);
+    fields_from_json(GRID_FIELDS, get(record, "grid", json_type_object), &fit->inputs.grid);
+    return observed_read(get(record, "observed", json_type_array), path, fit, error);
 }

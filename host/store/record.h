@@ -11,7 +11,7 @@ void record_write(const kc_fit *fit, const uint32_t *checksums, json_object *att
 // Whether a root group's attributes are those of a fit, of any version.
 bool record_is_present(json_object *attributes);
 
-// Gives an empty fit its run, variables, labels and warnings; the checksums end with it.
+// Gives an empty fit its run, variables, labels, warnings and inputs; the checksums end with it.
 kc_status record_read(json_object *attributes, const char *path, kc_fit *fit,
                       const uint32_t **checksums, kc_error *error);
 

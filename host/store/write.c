@@ -7,6 +7,7 @@
 #include "host/formats/output_file.h"
 #include "host/store/arviz.h"
 #include "host/store/folder.h"
+#include "host/store/observed.h"
 #include "host/store/record.h"
 #include "host/store/rows.h"
 
@@ -165,6 +166,15 @@ static kc_status write_member(const Writer *writer, const Variable *variable,
     return KC_OK;
 }
 
+static kc_status write_observed(const Writer *writer, const kc_array *observed) {
+    const ZarrArray array = observed_array(observed, writer->arena);
+    TRY(write_group_once(writer, OBSERVED_GROUP));
+    TRY(make_folder(writer, array.path));
+    TRY(write_file(writer, zarr_chunk_path(&array, 0, 0, writer->arena), observed->values,
+                   array_length(observed) * sizeof(double)));
+    return write_node(writer, array.path, zarr_array_metadata(&array));
+}
+
 static kc_status write_contents(const Writer *writer) {
     const GPtrArray *variables = writer->fit->variables;
     const ZarrArray *arrays = fit_arrays(writer->fit, writer->arena);
@@ -174,6 +184,8 @@ static kc_status write_contents(const Writer *writer) {
         for (guint i = 0; i < variables->len; i++)
             if (variable_group(variables->pdata[i]) == group)
                 TRY(write_member(writer, variables->pdata[i], &arrays[i], &checksums[i]));
+    for (guint i = 0; i < writer->fit->inputs.observed->len; i++)
+        TRY(write_observed(writer, writer->fit->inputs.observed->pdata[i]));
     return write_root(writer, checksums);
 }
 

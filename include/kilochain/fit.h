@@ -91,6 +91,9 @@ KC_API kc_status kc_fit_draws(const kc_fit *fit, const char *name, double *value
 // Names the rows of every variable whose first dimension has this many.
 KC_API void kc_fit_set_labels(kc_fit *fit, const char *const *labels, int64_t count);
 
+// Says what the data of a mixture is called, or each series of a dynamic linear model, for reports.
+KC_API void kc_fit_name_observed(kc_fit *fit, const char *const *names, int count);
+
 // Fails unless kc_fit_write could use the path: call it before a long run.
 KC_API kc_status kc_fit_check_output(const char *path, bool overwrite, kc_error *error);
 

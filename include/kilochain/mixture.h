@@ -44,4 +44,7 @@ KC_API kc_mixture_options kc_mixture_galaxy(void);
 KC_API kc_status kc_mixture(const double *values, int64_t count, const kc_mixture_options *options,
                             kc_fit **fit, kc_error *error);
 
+// Whether kc_mixture made the fit, which may since have been stored and read.
+KC_API bool kc_fit_is_mixture(const kc_fit *fit);
+
 #endif

@@ -145,3 +145,14 @@ def test_bad_data_is_named(kilochain, table):
     assert "too large" in kilochain.error("mixture", table([1, 2, "Inf"]))
     assert "all are missing" in kilochain.error("mixture", table(["NA", "NA"]), "--column", "y")
     assert "--column" in kilochain.error("mixture", "models/investment/nile.csv", status=2)
+
+
+def test_a_stored_mixture_is_summarised_as_it_was_when_fitted(kilochain, tmp_path):
+    fit = tmp_path / "fit.zarr"
+    fitted = kilochain.run("mixture", "models/galaxies/galaxies.csv", "--output", fit).stdout
+    stored = kilochain.run("summary", fit).stdout
+    assert "probability" in stored
+    assert stored.split("\nTime")[0] == fitted.split("\nTime")[0]
+    assert sum(
+        k["probability"] for k in kilochain.json("summary", fit)["clusters"]
+    ) == pytest.approx(1)

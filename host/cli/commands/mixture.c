@@ -1,21 +1,14 @@
 // kilochain mixture: clusters and a density estimate for one column of a table.
 #include <math.h>
-#include <stdio.h>
 
-#include "host/cli/results.h"
+#include "host/cli/mixture_output.h"
 #include "host/cli/shared_options.h"
-#include "host/cli/table.h"
-#include "host/cli/text.h"
-
-enum { BAR_WIDTH = 40 };
 
 typedef struct {
     const char *path, *column;
     kc_mixture_options options;
     double alpha, grid_points; // As given, or NaN.
     Results results;
-    double *chance_of; // [most_clusters + 1], the posterior of K.
-    int most_clusters;
 } Job;
 
 // Declared first, so that the other options change it.
@@ -79,20 +72,6 @@ static kc_status take_grid(Job *job, kc_error *error) {
     return KC_OK;
 }
 
-static kc_status tabulate_clusters(Arena *arena, Job *job, const kc_fit *fit, kc_error *error) {
-    const int64_t length = (int64_t)kc_fit_run(fit)->chains * kc_fit_run(fit)->draws;
-    double *clusters = ARENA_NEW(arena, double, length);
-    TRY(kc_fit_draws(fit, "K", clusters, error));
-    for (int64_t i = 0; i < length; i++)
-        job->most_clusters = MAX(job->most_clusters, (int)clusters[i]);
-    job->chance_of = ARENA_NEW(arena, double, job->most_clusters + 1);
-    for (int64_t i = 0; i < length; i++)
-        job->chance_of[(int)clusters[i]]++;
-    for (int k = 1; k <= job->most_clusters; k++)
-        job->chance_of[k] /= (double)length;
-    return KC_OK;
-}
-
 static kc_status make_fit(Cli *cli, void *context, kc_fit **fit, kc_error *error) {
     Job *job = context;
     const char *const wanted[] = {job->column, NULL};
@@ -103,49 +82,11 @@ static kc_status make_fit(Cli *cli, void *context, kc_fit **fit, kc_error *error
         return FAIL(error, KC_BAD_OPTION, "%s has %d columns of numbers; choose one with --column",
                     job->path, columns->count);
     TRY(kc_mixture(columns->values, columns->rows, &job->options, fit, error));
-    const kc_status status = tabulate_clusters(cli->arena, job, *fit, error);
-    if (status != KC_OK)
-        kc_fit_free(*fit);
-    return status;
-}
-
-static void print_clusters(Arena *arena, const void *context,
-                           const kc_summary *summary G_GNUC_UNUSED) {
-    const Job *job = context;
-    double likeliest = 0;
-    for (int k = 1; k <= job->most_clusters; k++)
-        likeliest = fmax(likeliest, job->chance_of[k]);
-    Table *table = table_new(arena, "");
-    table_right(table, "K");
-    table_right(table, "probability");
-    table_end_row(table);
-    for (int k = 1; k <= job->most_clusters; k++) {
-        if (job->chance_of[k] < 0.0005)
-            continue;
-        g_autofree char *bar = g_strnfill(lround(BAR_WIDTH * job->chance_of[k] / likeliest), '#');
-        table_right(table, format_count(arena, k));
-        table_number(table, format_rounded(arena, job->chance_of[k], 3));
-        table_text(table, arena_printf(arena, "%s", bar));
-        table_end_row(table);
-    }
-    table_print(table);
-    if (!job->results.variables && !job->results.shows_all)
-        puts("\nSee the density with --variables dens, and the components too with --all.");
-    putchar('\n');
-}
-
-static void put_clusters(const void *context, json_object *object) {
-    const Job *job = context;
-    json_object *posterior = json_put_array(object, "clusters");
-    for (int k = 1; k <= job->most_clusters; k++) {
-        json_object *entry = json_append_object(posterior);
-        json_put_integer(entry, "K", k);
-        json_put_number(entry, "probability", job->chance_of[k]);
-    }
+    kc_fit_name_observed(*fit, columns->names, 1);
+    return mixture_annex(cli->arena, *fit, &job->results, error);
 }
 
 static kc_status run(Cli *cli, kc_error *error) {
-    static const char *const HEADLINE[] = {"alpha", "K", "amu", "bmu", "bprec", NULL};
     Job job = {.options = kc_mixture_defaults(), .alpha = NAN, .grid_points = NAN};
     option_operand(cli, "FILE", &job.path, "A table, such as CSV");
     option_text(cli, "column", "NAME", &job.column,
@@ -160,9 +101,6 @@ static kc_status run(Cli *cli, kc_error *error) {
     TRY(options_parse(cli, error));
     TRY(take_alpha(&job, error));
     TRY(take_grid(&job, error));
-
-    job.results.headline = job.options.alpha_prior.shape != 0 ? HEADLINE : HEADLINE + 1;
-    job.results.annex = (Annex){print_clusters, put_clusters, &job};
     return results_produce(cli, &job.results, make_fit, &job, error);
 }
 

@@ -1,25 +1,26 @@
 // kilochain summary
-#include "host/cli/results.h"
+#include "host/cli/mixture_output.h"
 #include "host/cli/shared_options.h"
 
 typedef struct {
     const char *path;
     kc_device_options device;
+    Results results;
 } Job;
 
-static kc_status read_fit(Cli *cli G_GNUC_UNUSED, void *context, kc_fit **fit, kc_error *error) {
-    const Job *job = context;
-    return kc_fit_read(job->path, job->device, fit, error);
+static kc_status read_fit(Cli *cli, void *context, kc_fit **fit, kc_error *error) {
+    Job *job = context;
+    TRY(kc_fit_read(job->path, job->device, fit, error));
+    return mixture_annex(cli->arena, *fit, &job->results, error);
 }
 
 static kc_status run(Cli *cli, kc_error *error) {
     Job job = {0};
-    Results results = {0};
     option_operand(cli, "FIT.zarr", &job.path, "A fit that was stored with --output");
     option_device(cli, &job.device);
-    option_summary(cli, &results);
+    option_summary(cli, &job.results);
     TRY(options_parse(cli, error));
-    return results_produce(cli, &results, read_fit, &job, error);
+    return results_produce(cli, &job.results, read_fit, &job, error);
 }
 
 const Command SUMMARY_COMMAND = {

@@ -1,0 +1,45 @@
+#include "host/base/numerals.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdbool.h>
+#include <string.h>
+
+enum { MOST_FIXED_DECIMALS = 6 };
+
+static const double LARGEST_FIXED = 1e9;
+
+const char *format_count(Arena *arena, long long count) {
+    if (count < 1000)
+        return arena_printf(arena, "%lld", count);
+    return arena_printf(arena, "%s,%03lld", format_count(arena, count / 1000), count % 1000);
+}
+
+int decimals_for(double spread) {
+    return spread > 0 && isfinite(spread) ? (int)ceil(log10(25) - log10(spread)) : 2;
+}
+
+const char *format_rounded(Arena *arena, double value, int decimals) {
+    if (isnan(value))
+        return "-";
+    if (isinf(value))
+        return value > 0 ? "inf" : "-inf";
+    const double size = fabs(value);
+    if (size == 0 && decimals > MOST_FIXED_DECIMALS)
+        return "0";
+    if (size >= LARGEST_FIXED || (decimals > MOST_FIXED_DECIMALS && size < 1e-3)) {
+        const int digits = (int)floor(log10(size)) + decimals;
+        return arena_printf(arena, "%.*e", CLAMP(digits, 1, DBL_DIG), value);
+    }
+    const char *text = arena_printf(arena, "%.*f", CLAMP(decimals, 0, DBL_DECIMAL_DIG), value);
+    const bool is_zero = !strpbrk(text, "123456789");
+    return text + (is_zero && *text == '-');
+}
+
+const char *format_counted(Arena *arena, long long count, const char *noun) {
+    return arena_printf(arena, "%s %s%s", format_count(arena, count), noun, count == 1 ? "" : "s");
+}
+
+const char *format_metric(Arena *arena, double value) {
+    return format_rounded(arena, value, value > 0 ? MAX(3 - (int)floor(log10(value)), 0) : 0);
+}

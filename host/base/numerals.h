@@ -1,0 +1,22 @@
+// Numbers, for people to read.
+#ifndef KILOCHAIN_BASE_NUMERALS_H
+#define KILOCHAIN_BASE_NUMERALS_H
+
+#include "host/base/arena.h"
+
+// With commas between thousands: 12,345.
+const char *format_count(Arena *arena, long long count);
+
+// The decimal places, perhaps negative, that give a spread two or three significant digits.
+int decimals_for(double spread);
+
+// Rounded to those places, with an exponent where that is shorter. NaN is "-".
+const char *format_rounded(Arena *arena, double value, int decimals);
+
+// With its noun: "1 chain", "4,096 chains".
+const char *format_counted(Arena *arena, long long count, const char *noun);
+
+// A score, to four significant digits.
+const char *format_metric(Arena *arena, double value);
+
+#endif
