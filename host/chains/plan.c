@@ -6,8 +6,15 @@ enum {
     LEAST_SUPERCHAINS = 16, // Distinct starting points are what finds a second mode.
 };
 
+// Short enough to type again, and exact in JSON. It comes from the system each time, since forked
+// processes would all inherit the state of a generator.
+static uint32_t fresh_seed(void) {
+    g_autoptr(GRand) generator = g_rand_new();
+    return g_rand_int(generator);
+}
+
 kc_chain_options kc_chain_defaults(void) {
-    const uint64_t seed = g_random_int(); // Short enough to type again, and exact in JSON.
+    const uint64_t seed = fresh_seed();
     return (kc_chain_options){
         .chains = KC_AUTOMATIC,
         .warmup = KC_AUTOMATIC,

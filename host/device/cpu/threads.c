@@ -3,6 +3,7 @@
 // On a busy machine a thread may be off its core when work arrives, and the rest then wait whole
 // time slices for it. Among launches of microseconds that costs a hundred times the work.
 #include <omp.h>
+#include <pthread.h>
 
 #include "host/device/cpu/cpu.h"
 
@@ -29,6 +30,14 @@ static void take_blocks(Share *shares, int threads, int64_t run_length, BlockFun
             for (int64_t block = first; block < MIN(first + run_length, share->end); block++)
                 run(args, block);
     }
+}
+
+// A forked child has none of its parent's threads, but GCC's OpenMP would wait for them for ever.
+// So they are ended first, and each process starts its own when it next has work.
+static void end_threads(void) { omp_pause_resource_all(omp_pause_hard); }
+
+__attribute__((constructor)) static void prepare_for_forks(void) {
+    pthread_atfork(end_threads, NULL, NULL);
 }
 
 void cpu_for_blocks(const Backend *self, int64_t blocks, BlockFunction *run, const void *args) {
