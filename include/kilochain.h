@@ -1,7 +1,8 @@
 // kilochain's public C API.
 //
-// A function that can fail returns a kc_status and takes a kc_error last. The library never prints
-// and never exits. Objects are not shared between threads, but threads may each use their own.
+// A function that can fail returns a kc_status and takes a kc_error last, which may be NULL. So may
+// options that have defaults. The library never prints and never exits. Objects are not shared
+// between threads, but threads may each use their own.
 #ifndef KILOCHAIN_H
 #define KILOCHAIN_H
 

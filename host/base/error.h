@@ -19,6 +19,16 @@
 
 void error_set(kc_error *error, kc_status status, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+// Opens a public function: fails if one of the listed pointers is NULL, and lets `error` be NULL.
+#define REQUIRE(error, ...)                                                                        \
+    kc_error unheard_error;                                                                        \
+    (error) = (error) ? (error) : &unheard_error;                                                  \
+    TRY(require_pointers(__func__, #__VA_ARGS__, (const void *const[]){__VA_ARGS__}, error))
+
+// `names` lists the pointers, with commas between.
+kc_status require_pointers(const char *function, const char *names, const void *const *pointers,
+                           kc_error *error);
+
 // Tells the caller's callback how far a phase has come; KC_INTERRUPTED if it asks to stop.
 kc_status progress_report(const kc_progress *progress, const char *phase, double done,
                           kc_error *error);

@@ -85,7 +85,7 @@ void option_forecasts(Cli *cli, ForecastJob *job) {
 
 void option_forecast_run(Cli *cli, ForecastJob *job) {
     options_heading(cli, "Running");
-    job->train.seed = g_random_int();
+    job->train.seed = kc_chain_defaults().seed;
     option_seed(cli, &job->train.seed);
     option_device(cli, &job->train.device);
     option_flag(cli, "overwrite", &job->overwrite, "Replace output files that are already there");
@@ -112,9 +112,8 @@ kc_status read_series(Cli *cli, const char *path, const kc_series_options *optio
 kc_status read_training_series(Cli *cli, const ForecastJob *job, const kc_series **series,
                                kc_error *error) {
     TRY(read_series(cli, job->path, &job->reading, series, error));
-    if (!kc_series_frequency(*series) && !job->train.season)
-        print_warning("%s does not tell its frequency, so the series are taken to have no season; "
-                      "give --freq or --season",
-                      job->path);
+    const char *warning = kc_train_warning(*series, &job->train);
+    if (warning)
+        print_warning("%s: %s", job->path, warning);
     return KC_OK;
 }

@@ -26,6 +26,8 @@ static kc_status open_backend(kc_device_options options, double cpu_seconds, Bac
                               kc_error *error) {
     if (options.threads < 0 || options.threads > MAX_THREADS)
         return FAIL(error, KC_BAD_OPTION, "threads must be from 1 to %d", MAX_THREADS);
+    if ((unsigned)options.kind > KC_DEVICE_CUDA)
+        return FAIL(error, KC_BAD_OPTION, "there is no such kind of device");
     if (options.kind == KC_DEVICE_CUDA)
         return open_cuda(backend, error);
     // The device decides the defaults, which must not depend on the thread count: so use the cores.
@@ -45,6 +47,7 @@ kc_status device_open(kc_device_options options, double cpu_seconds, Device **de
 }
 
 kc_status kc_device_describe(kc_device_kind kind, kc_device_info *info, kc_error *error) {
+    REQUIRE(error, info);
     g_autoptr(Device) device = NULL;
     TRY(device_open((kc_device_options){.kind = kind}, 0, &device, error));
     *info = device_traits(device)->info;

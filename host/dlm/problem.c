@@ -85,6 +85,9 @@ kc_status dlm_pose(const kc_dlm_model *model, const kc_columns *series, int hori
                    DlmProblem *problem, kc_error *error) {
     if (series->count < 1 || series->rows < 1 || series->rows > MAX_TIMES)
         return FAIL(error, KC_BAD_INPUT, "there must be a series of 1 to %d times", MAX_TIMES);
+    if (!series->values ||
+        (model->regressors && model->regressors->rows > 0 && !model->regressors->values))
+        return FAIL(error, KC_BAD_OPTION, "the values of the series or the regressors are NULL");
     if (horizon < 0 || horizon > MAX_TIMES)
         return FAIL(error, KC_BAD_OPTION, "the horizon must be from 0 to %d", MAX_TIMES);
     if (!(model->initial_variance >= 0 && model->initial_variance <= LARGEST * LARGEST &&

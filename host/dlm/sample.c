@@ -178,6 +178,9 @@ static void launch_sweeps(void *context, int first, int count) {
 
 kc_status kc_dlm(const kc_dlm_model *model, const kc_columns *series, const kc_dlm_options *options,
                  kc_fit **fit, kc_error *error) {
+    REQUIRE(error, model, series, fit);
+    const kc_dlm_options defaults = kc_dlm_defaults();
+    options = options ? options : &defaults;
     const double start = clock_seconds();
     if (options->marginal_moves < 0 || options->marginal_moves > MAX_ROUNDS)
         return FAIL(error, KC_BAD_OPTION, "marginal moves must be from 0 to %d", MAX_ROUNDS);

@@ -75,6 +75,9 @@ static kc_status run_smoother(const DlmProblem *problem, const kc_kalman_options
 
 kc_status kc_dlm_smooth(const kc_dlm_model *model, const kc_columns *series,
                         const kc_kalman_options *options, kc_kalman **kalman, kc_error *error) {
+    REQUIRE(error, model, series, options, kalman);
+    if (!options->variances)
+        return FAIL(error, KC_BAD_OPTION, "the filter needs its variances");
     g_autoptr(Arena) arena = arena_new();
     DlmProblem problem;
     TRY(dlm_pose(model, series, options->horizon, arena, &problem, error));

@@ -148,7 +148,7 @@ kc_status system_assemble(const kc_dlm_model *model, System *system, kc_error *e
     *system = (System){0};
     if (model->initial_variance > 0)
         set_common_start(system, model->initial_mean, model->initial_variance);
-    TRY(add_trend(system, model->trend, error));
+    TRY(add_trend(system, model->trend == KC_AUTOMATIC ? !model->matrices : model->trend, error));
     TRY(add_season(system, model->period, model->harmonics, error));
     if (model->regressors)
         TRY(add_regressors(system, model->regressors, error));
@@ -166,6 +166,7 @@ kc_status system_assemble(const kc_dlm_model *model, System *system, kc_error *e
 }
 
 kc_status kc_dlm_list_parts(const kc_dlm_model *model, kc_dlm_parts *parts, kc_error *error) {
+    REQUIRE(error, model, parts);
     g_autofree System *system = g_new(System, 1);
     TRY(system_assemble(model, system, error));
     *parts = system->parts;

@@ -117,3 +117,8 @@ void kc_fit_set_labels(kc_fit *fit, const char *const *labels, int64_t count) {
     for (int64_t i = 0; i < count; i++)
         g_ptr_array_add(fit->labels, arena_printf(fit->arena, "%s", labels[i]));
 }
+
+const char *const *kc_fit_labels(const kc_fit *fit, int64_t *count) {
+    *count = fit->labels->len;
+    return (const char *const *)fit->labels->pdata;
+}

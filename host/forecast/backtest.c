@@ -53,6 +53,7 @@ static kc_status score_split(const Split *split, Prediction *prediction, int sea
 
 kc_status kc_backtest_run(const kc_series *series, const kc_backtest_options *options,
                           kc_backtest **backtest, kc_error *error) {
+    REQUIRE(error, series, options, backtest);
     g_autoptr(Arena) scratch = arena_new(), arena = arena_new();
     Split split;
     TRY(check_levels(&options->predict, error));

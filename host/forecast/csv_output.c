@@ -9,6 +9,7 @@
 enum { VALUE_DIGITS = 7, WHOLE_DIGITS = 9, METRIC_DIGITS = 10, LEVEL_DIGITS = 15 };
 
 kc_status kc_forecast_check_output(const char *path, bool overwrite, kc_error *error) {
+    REQUIRE(error, path);
     g_autoptr(OutputFile) file = NULL;
     return output_file_open(path, overwrite, &file, error);
 }
@@ -58,6 +59,9 @@ static void add_forecast(GString *csv, const Forecast *whole, int64_t index) {
 
 kc_status kc_forecast_write(const kc_forecast *forecast, const char *path, FILE *stream,
                             kc_error *error) {
+    REQUIRE(error, forecast);
+    if (!path && !stream)
+        return FAIL(error, KC_BAD_OPTION, "the forecasts need a path or a stream");
     g_autoptr(OutputFile) file = NULL;
     if (path)
         TRY(output_file_open(path, true, &file, error));
@@ -75,6 +79,7 @@ kc_status kc_forecast_write(const kc_forecast *forecast, const char *path, FILE 
 }
 
 kc_status kc_backtest_write(const kc_backtest *backtest, const char *path, kc_error *error) {
+    REQUIRE(error, backtest, path);
     g_autoptr(GString) csv = g_string_new("series,");
     for (int m = 0; m < backtest->metric_count; m++)
         csv_add_text(csv, backtest->metric_names[m]);

@@ -40,6 +40,7 @@ static kc_status train_network(kc_forecaster *forecaster, const kc_series *serie
 
 kc_status kc_forecaster_train(const kc_series *series, const kc_train_options *options,
                               kc_forecaster **forecaster, kc_error *error) {
+    REQUIRE(error, series, options, forecaster);
     const double start = clock_seconds();
     g_autoptr(kc_forecaster) trained = g_new0(kc_forecaster, 1);
     Regimen regimen = {0};

@@ -52,6 +52,7 @@ static void put_network(Safetensors *file, const kc_forecaster *forecaster) {
 }
 
 kc_status kc_forecaster_save(const kc_forecaster *forecaster, const char *path, kc_error *error) {
+    REQUIRE(error, forecaster, path);
     g_autoptr(Safetensors) file = safetensors_new();
     safetensors_set_text(file, "format", FORMAT);
     safetensors_set_text(file, "version", VERSION);
@@ -166,6 +167,7 @@ static kc_status get_forecaster(const Safetensors *file, kc_forecaster *forecast
 }
 
 kc_status kc_forecaster_load(const char *path, kc_forecaster **forecaster, kc_error *error) {
+    REQUIRE(error, path, forecaster);
     g_autoptr(Safetensors) file = NULL;
     TRY(safetensors_read(path, &file, error));
     if (!g_str_equal(safetensors_text(file, "format"), FORMAT))

@@ -136,6 +136,13 @@ static Architecture choose_architecture(const kc_train_options *options, Frequen
     return architecture;
 }
 
+const char *kc_train_warning(const kc_series *series, const kc_train_options *options) {
+    if (kc_series_frequency(series) || options->season)
+        return NULL;
+    return "the series do not tell their frequency, so they are taken to have no season; give "
+           "--freq or --season";
+}
+
 kc_status plan_training(const kc_series *series, const kc_train_options *options,
                         kc_forecaster *forecaster, Regimen *regimen, kc_error *error) {
     TRY(check_options(options, error));

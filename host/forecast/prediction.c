@@ -19,6 +19,8 @@ kc_status check_levels(const kc_forecast_options *options, kc_error *error) {
         return FAIL(error, KC_BAD_OPTION, "there may be up to %d paths", MAX_PATHS);
     if (options->quantile_count < 0 || options->quantile_count > MAX_LEVELS)
         return FAIL(error, KC_BAD_OPTION, "there may be up to %d quantiles", MAX_LEVELS);
+    if (options->quantile_count > 0 && !options->quantiles)
+        return FAIL(error, KC_BAD_OPTION, "the quantiles are NULL");
     for (int i = 0; i < options->quantile_count; i++) {
         const double level = options->quantiles[i];
         if (!(level >= LEAST_TAIL && level <= 1 - LEAST_TAIL))
@@ -216,6 +218,7 @@ static kc_status check_suits(const kc_forecaster *forecaster, const kc_series *s
 kc_status kc_forecaster_predict(const kc_forecaster *forecaster, const kc_series *series,
                                 const kc_forecast_options *options, kc_forecast **forecast,
                                 kc_error *error) {
+    REQUIRE(error, forecaster, series, forecast);
     const kc_forecast_options given = options ? *options : (kc_forecast_options){0};
     TRY(check_levels(&given, error));
     TRY(check_suits(forecaster, series, error));
@@ -230,6 +233,14 @@ kc_status kc_forecaster_predict(const kc_forecaster *forecaster, const kc_series
     const Frequency own = series->calendar.frequency;
     return prediction_fetch(&prediction, own.unit ? own : forecaster->frequency, false, forecast,
                             error);
+}
+
+kc_time_kind kc_forecast_times(const kc_forecast *forecast, int64_t *times) {
+    const Forecast *whole = (const Forecast *)forecast;
+    for (int64_t i = 0; i < forecast->count; i++)
+        for (int h = 0; h < forecast->horizon; h++)
+            *times++ = calendar_time(&whole->calendar, whole->starts[i], whole->origins[i] + h);
+    return calendar_is_complete(&whole->calendar) ? whole->calendar.kind : KC_TIMES_NONE;
 }
 
 void kc_forecast_free(kc_forecast *forecast) {

@@ -27,6 +27,7 @@ static kc_status choose_columns(const Table *table, const char *const *wanted, G
 
 kc_status kc_columns_read(const char *path, const char *const *wanted, bool is_series,
                           kc_columns **columns, kc_error *error) {
+    REQUIRE(error, path, columns);
     g_autoptr(Table) table = NULL;
     g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(int));
     TRY(table_read(path, (TableOptions){.is_series = is_series}, &table, error));

@@ -10,6 +10,7 @@
 struct kc_data {
     Arena *arena; // Owns everything below.
     const char *path;
+    int64_t rows;         // If it is a table, from a file or not; else -1.
     Table *table;         // Or NULL.
     const char **used_as; // [columns] The variable that each has become, or NULL.
     GPtrArray *entries; // Of DataEntry: from JSON, set by the caller, or converted from the table.
@@ -18,7 +19,7 @@ struct kc_data {
 kc_data *kc_data_new(void) {
     Arena *arena = arena_new();
     kc_data *data = ARENA_NEW(arena, kc_data, 1);
-    *data = (kc_data){.arena = arena, .path = "the data", .entries = arena_list(arena)};
+    *data = (kc_data){.arena = arena, .path = "the data", .rows = -1, .entries = arena_list(arena)};
     return data;
 }
 
@@ -28,6 +29,7 @@ void kc_data_free(kc_data *data) {
 }
 
 kc_status kc_data_read(const char *path, kc_data **data, kc_error *error) {
+    REQUIRE(error, path, data);
     g_autoptr(kc_data) read = kc_data_new();
     read->path = arena_printf(read->arena, "%s", path);
     g_autofree char *lower = g_ascii_strdown(path, -1);
@@ -36,6 +38,7 @@ kc_status kc_data_read(const char *path, kc_data **data, kc_error *error) {
     } else {
         TRY(table_read(path, (TableOptions){0}, &read->table, error));
         arena_adopt(read->arena, read->table, (GDestroyNotify)table_free);
+        read->rows = table_row_count(read->table);
         read->used_as = ARENA_NEW(read->arena, const char *, table_header(read->table)->columns);
     }
     *data = g_steal_pointer(&read);
@@ -69,6 +72,7 @@ static bool are_integers(const double *values, int64_t count) {
 }
 
 kc_status kc_data_set(kc_data *data, const kc_array *array, kc_error *error) {
+    REQUIRE(error, data, array);
     if (!array->name)
         return FAIL(error, KC_BAD_OPTION, "an array needs a name");
     if (array->rank < 0 || array->rank > KC_MAX_RANK)
@@ -94,6 +98,15 @@ kc_status kc_data_set(kc_data *data, const kc_array *array, kc_error *error) {
     put_entry(data, *array)->array.values = values;
     return KC_OK;
 }
+
+kc_status kc_data_set_unusable(kc_data *data, const char *name, const char *reason,
+                               kc_error *error) {
+    REQUIRE(error, data, name, reason);
+    put_entry(data, (kc_array){.name = name})->problem = arena_printf(data->arena, "%s", reason);
+    return KC_OK;
+}
+
+void kc_data_set_rows(kc_data *data, int64_t rows) { data->rows = rows; }
 
 // Sets *entry to the column of this name as an array, if there is one.
 static kc_status convert_column(kc_data *data, const char *name, const DataEntry **entry,
@@ -153,6 +166,7 @@ static GPtrArray *numbers_as_strings(const kc_array *array, Arena *arena) {
 
 kc_status kc_data_labels(kc_data *data, const char *column, const char *const **labels,
                          int64_t *count, kc_error *error) {
+    REQUIRE(error, data, column, labels, count);
     if (data->table)
         return column_labels(data, column, labels, count, error);
     DataEntry *entry = find_entry(data, column);
@@ -170,9 +184,7 @@ kc_status kc_data_labels(kc_data *data, const char *column, const char *const **
     return KC_OK;
 }
 
-int64_t data_table_rows(const kc_data *data) {
-    return data->table ? table_row_count(data->table) : -1;
-}
+int64_t data_table_rows(const kc_data *data) { return data->rows; }
 
 int data_variable_count(const kc_data *data) { return (int)data->entries->len; }
 

@@ -215,6 +215,11 @@ kc_status mixture_sample(const MixtureProblem *problem, kc_fit **fit, kc_error *
 
 kc_status kc_mixture(const double *values, int64_t count, const kc_mixture_options *options,
                      kc_fit **fit, kc_error *error) {
+    REQUIRE(error, fit);
+    if (count > 0 && !values)
+        return FAIL(error, KC_BAD_OPTION, "the mixture's values are NULL");
+    const kc_mixture_options defaults = kc_mixture_defaults();
+    options = options ? options : &defaults;
     const double start = clock_seconds();
     g_autoptr(Arena) arena = arena_new();
     MixtureProblem problem;

@@ -17,6 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(kc_density, kc_density_free)
 
 kc_status kc_density_new(const kc_model *model, kc_data *data, kc_device_options options,
                          kc_density **result, kc_error *error) {
+    REQUIRE(error, model, result);
     Arena *arena = arena_new();
     g_autoptr(kc_density) density = ARENA_NEW(arena, kc_density, 1);
     density->arena = arena;
@@ -44,6 +45,9 @@ int kc_density_dimension(const kc_density *density) { return density->dimension;
 
 kc_status kc_density_evaluate(kc_density *density, const double *points, int64_t count, double *lp,
                               double *gradients, kc_error *error) {
+    REQUIRE(error, density);
+    if (count > 0 && (!lp || (density->dimension > 0 && (!points || !gradients))))
+        return FAIL(error, KC_BAD_OPTION, "the points, lp or the gradients are NULL");
     if (count < 0)
         return FAIL(error, KC_BAD_OPTION, "the number of points cannot be negative");
     g_autoptr(Arena) arena = arena_new();

@@ -15,6 +15,7 @@ static kc_status model_new(Arena **arena, const Source *source, kc_model **model
 }
 
 kc_status kc_model_read(const char *path, kc_model **model, kc_error *error) {
+    REQUIRE(error, path, model);
     g_autoptr(Arena) arena = arena_new();
     const Source *source = NULL;
     TRY(source_read(arena, path, &source, error));
@@ -22,6 +23,7 @@ kc_status kc_model_read(const char *path, kc_model **model, kc_error *error) {
 }
 
 kc_status kc_model_parse(const char *name, const char *text, kc_model **model, kc_error *error) {
+    REQUIRE(error, name, text, model);
     g_autoptr(Arena) arena = arena_new();
     const Source *source = NULL;
     TRY(source_new(arena, name, text, strlen(text), &source, error));

@@ -28,6 +28,9 @@ static kc_status collect_parameters(const GPtrArray *parameters, const kc_fit *f
 
 kc_status kc_predict(const kc_model *model, kc_data *data, const kc_fit *fit,
                      const kc_predict_options *options, kc_fit **result, kc_error *error) {
+    REQUIRE(error, model, fit, result);
+    const kc_predict_options defaults = {.seed = kc_chain_defaults().seed};
+    options = options ? options : &defaults;
     const double began = clock_seconds();
     g_autoptr(Arena) arena = arena_new();
     Instance instance = {.arena = arena, .ast = &model->ast, .progress = &options->progress};

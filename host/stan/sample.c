@@ -128,6 +128,9 @@ static kc_status draw(Job *job, const kc_sample_options *options, Draws *draws, 
 
 kc_status kc_sample(const kc_model *model, kc_data *data, const kc_sample_options *options,
                     kc_fit **result, kc_error *error) {
+    REQUIRE(error, model, result);
+    const kc_sample_options defaults = kc_sample_defaults();
+    options = options ? options : &defaults;
     const double began = clock_seconds();
     g_autoptr(Arena) arena = arena_new();
     Job job = {.compiled.instance = {.arena = arena, .progress = &options->chains.progress}};

@@ -15,6 +15,12 @@ int variable_group(const Variable *variable) {
     return variable_is_log_likelihood(variable) ? LOG_LIKELIHOOD : POSTERIOR;
 }
 
+const char *kc_fit_variable_group(const kc_fit *fit, int index) {
+    if (!kc_fit_variable(fit, index))
+        return NULL;
+    return GROUP_NAMES[variable_group(fit->variables->pdata[index])];
+}
+
 bool is_storable_name(const char *name) {
     const size_t length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
     return g_ascii_isalpha(name[0]) && name[length] == '\0' && length <= MAX_STORED_NAME;

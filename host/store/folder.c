@@ -160,6 +160,7 @@ void staging_clear(Staging *staging) {
 }
 
 kc_status kc_fit_check_output(const char *path, bool overwrite, kc_error *error) {
+    REQUIRE(error, path);
     g_auto(Staging) staging = {0};
     return staging_open(path, overwrite, &staging, error);
 }

@@ -74,6 +74,7 @@ static kc_status read_variable(const char *folder, const kc_fit *fit, const Vari
 }
 
 kc_status kc_fit_read(const char *path, kc_device_options options, kc_fit **fit, kc_error *error) {
+    REQUIRE(error, path, fit);
     g_autoptr(json_object) attributes = NULL;
     TRY(folder_read_attributes(path, &attributes, error));
     // What the draws are wanted for is unknown here, so a GPU is used only if it is asked for.

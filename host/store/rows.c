@@ -89,11 +89,14 @@ static const Variable *find_by_name(const kc_fit *fit, const char *name) {
 }
 
 kc_status kc_fit_draws(const kc_fit *fit, const char *name, double *values, kc_error *error) {
+    REQUIRE(error, fit, name);
     const Variable *variable = find_by_name(fit, name);
     if (!variable)
         return FAIL(error, KC_BAD_OPTION, "the fit has no variable named %s", name);
     if (variable->columns == 0)
         return KC_OK;
+    if (!values)
+        return FAIL(error, KC_BAD_OPTION, "kc_fit_draws: values is NULL");
     g_autoptr(Arena) arena = arena_new();
     return rows_download(row_mover_new(fit, variable, arena), 0, fit_length(fit), values, error);
 }

@@ -190,6 +190,7 @@ static kc_status write_contents(const Writer *writer) {
 }
 
 kc_status kc_fit_write(const kc_fit *fit, const char *path, bool overwrite, kc_error *error) {
+    REQUIRE(error, fit, path);
     g_auto(Staging) staging = {0};
     TRY(staging_open(path, overwrite, &staging, error));
     g_autoptr(Arena) arena = arena_new();

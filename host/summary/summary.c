@@ -111,6 +111,7 @@ static kc_status summarise(const kc_fit *fit, const kc_summary_options *options,
 
 kc_status kc_fit_summarise(const kc_fit *fit, const kc_summary_options *options,
                            kc_summary **summary, kc_error *error) {
+    REQUIRE(error, fit, summary);
     const double start = clock_seconds();
     const kc_summary_options defaults = {0};
     g_autoptr(Arena) arena = arena_new();

@@ -24,6 +24,14 @@ KC_API kc_status kc_data_read(const char *path, kc_data **data, kc_error *error)
 // Adds a copy of the array, replacing any of the same name.
 KC_API kc_status kc_data_set(kc_data *data, const kc_array *array, kc_error *error);
 
+// Adds a name whose values are not numbers. The reason is an error only if a program needs them.
+KC_API kc_status kc_data_set_unusable(kc_data *data, const char *name, const char *reason,
+                                      kc_error *error);
+
+// Says that the arrays are the columns of a table, so that a program's int which is only their
+// length need not be given.
+KC_API void kc_data_set_rows(kc_data *data, int64_t rows);
+
 // The cells of a table's column as text, valid while the data lives.
 KC_API kc_status kc_data_labels(kc_data *data, const char *column, const char *const **labels,
                                 int64_t *count, kc_error *error);

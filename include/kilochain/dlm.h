@@ -17,7 +17,9 @@
 
 // Start from zeros, which leave every part out.
 typedef struct {
-    int trend;     // The polynomial's order: 1 for a level, 2 for a level and a slope.
+    // The polynomial's order: 1 for a level, 2 for a level and a slope. KC_AUTOMATIC is a level
+    // unless there are matrices.
+    int trend;
     double period; // Of the season.
     int harmonics; // Sinusoids that make the season; 0 gives it an effect for each time instead.
     const kc_columns *regressors; // With a row for each time, those of the horizon included.

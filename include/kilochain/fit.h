@@ -90,6 +90,10 @@ KC_API kc_status kc_fit_draws(const kc_fit *fit, const char *name, double *value
 
 // Names the rows of every variable whose first dimension has this many.
 KC_API void kc_fit_set_labels(kc_fit *fit, const char *const *labels, int64_t count);
+KC_API const char *const *kc_fit_labels(const kc_fit *fit, int64_t *count);
+
+// The group in which ArviZ expects a variable, such as "posterior"; NULL if there is no such index.
+KC_API const char *kc_fit_variable_group(const kc_fit *fit, int index);
 
 // Says what the data of a mixture is called, or each series of a dynamic linear model, for reports.
 KC_API void kc_fit_name_observed(kc_fit *fit, const char *const *names, int count);

@@ -37,7 +37,47 @@ KC_API kc_status kc_series_new(const kc_series_options *options, kc_series **ser
 KC_API kc_status kc_series_add(kc_series *series, const char *name, const float *values,
                                int64_t length, kc_error *error);
 
+// What the columns of a table are for, by the rules that apply to a file. Columns count from 0.
+typedef struct {
+    kc_series_layout layout;
+    int id, time;       // Or -1.
+    bool id_is_guessed; // Neither an option nor its heading says that it names the series.
+    int value_count;
+} kc_series_roles;
+
+// Takes each column's name and one of its cells as text, and lists in values[count] the columns
+// that hold values. Options may be NULL.
+KC_API kc_status kc_series_find_roles(const char *const *names, const char *const *cells, int count,
+                                      const kc_series_options *options, kc_series_roles *roles,
+                                      int *values, kc_error *error);
+
+typedef enum {
+    KC_TIMES_NONE,     // A value is known by its position, from 1.
+    KC_TIMES_NUMBERED, // Whole numbers, such as years.
+    KC_TIMES_LOCAL,    // Seconds since 1970 by a clock with no zone,
+    KC_TIMES_UTC,      // or in UTC.
+} kc_time_kind;
+
+// A table in memory. Its times may come in any order, and may leave gaps.
+typedef struct {
+    int64_t rows;
+    int64_t series_count;
+    const char *const *names; // [series_count]
+    const int64_t *series_of; // [rows] in a long table, from 0; NULL for a column a series.
+    bool id_is_guessed;       // As in kc_series_roles.
+    const float *values;      // [rows] in a long table, else [series_count][rows].
+    kc_time_kind time_kind;
+    const int64_t *times;   // [rows], unless there are none.
+    const int64_t *offsets; // [rows] or NULL: the seconds by which clocks were ahead of UTC.
+} kc_series_table;
+
+// Uses the options' frequency and start. Options may be NULL.
+KC_API kc_status kc_series_from_table(const kc_series_table *table,
+                                      const kc_series_options *options, kc_series **series,
+                                      kc_error *error);
+
 KC_API int64_t kc_series_count(const kc_series *series);
+// These two are NULL for an index that is out of range.
 KC_API const char *kc_series_name(const kc_series *series, int64_t index);
 KC_API const float *kc_series_values(const kc_series *series, int64_t index, int64_t *length);
 // NULL where it is unknown.
@@ -94,6 +134,9 @@ typedef struct {
     double seconds;
 } kc_forecaster_info;
 
+// What a user should be told before training on these series, or NULL.
+KC_API const char *kc_train_warning(const kc_series *series, const kc_train_options *options);
+
 KC_API kc_status kc_forecaster_train(const kc_series *series, const kc_train_options *options,
                                      kc_forecaster **forecaster, kc_error *error);
 KC_API const kc_forecaster_info *kc_forecaster_describe(const kc_forecaster *forecaster);
@@ -135,6 +178,8 @@ typedef struct {
 KC_API kc_status kc_forecaster_predict(const kc_forecaster *forecaster, const kc_series *series,
                                        const kc_forecast_options *options, kc_forecast **forecast,
                                        kc_error *error);
+// Fills times[count][horizon], and returns their kind.
+KC_API kc_time_kind kc_forecast_times(const kc_forecast *forecast, int64_t *times);
 // Writes CSV, a row for each series and time, to the file at `path`, or if that is NULL to
 // `stream`.
 KC_API kc_status kc_forecast_write(const kc_forecast *forecast, const char *path, FILE *stream,

@@ -30,11 +30,9 @@ static kc_status read_list(Cli *cli, const char *text, void *value, kc_error *er
 static kc_status read_prior(Cli *cli, const char *text, void *value, kc_error *error) {
     Numbers pair = {0};
     TRY(read_numbers(cli, text, &pair, error));
-    if (pair.count != 2 || pair.values[0] <= 0 || pair.values[1] <= 0)
+    if (pair.count != 2)
         return FAIL(error, KC_BAD_OPTION, "'%s' is not a positive mean and variance", text);
-    const double rate = pair.values[0] / pair.values[1];
-    *(kc_gamma *)value = (kc_gamma){fmax(pair.values[0] * rate, G_MINDOUBLE), rate};
-    return KC_OK;
+    return kc_gamma_from_moments(pair.values[0], pair.values[1], value, error);
 }
 
 static void declare_model(Cli *cli, Job *job) {
@@ -79,8 +77,6 @@ static kc_status check_usage(Job *job, kc_error *error) {
         return FAIL(error, KC_BAD_OPTION, "--initial: the variance must be positive");
     if (isnan(job->model.initial_variance))
         job->model.initial_variance = 0;
-    if (job->model.trend == KC_AUTOMATIC)
-        job->model.trend = job->matrices_path ? 0 : 1;
     job->model.statics = (const char *const *)job->statics;
     return KC_OK;
 }

@@ -119,15 +119,15 @@ static int64_t add_months(int64_t start, int64_t months) {
 }
 
 bool calendar_is_complete(const Calendar *calendar) {
-    return calendar->kind == TIMES_NUMBERED ||
-           (calendar->kind != TIMES_NONE && calendar->frequency.unit != UNIT_UNKNOWN);
+    return calendar->kind == KC_TIMES_NUMBERED ||
+           (calendar->kind != KC_TIMES_NONE && calendar->frequency.unit != UNIT_UNKNOWN);
 }
 
 bool calendar_steps(const Calendar *calendar, int64_t start, int64_t time, int64_t *steps) {
     const Frequency frequency = calendar->frequency;
     int64_t distance = time - start;
     int64_t step = (int64_t)UNITS[frequency.unit].seconds * frequency.multiple;
-    if (calendar->kind == TIMES_NUMBERED) {
+    if (calendar->kind == KC_TIMES_NUMBERED) {
         step = calendar->number_step;
     } else if (frequency.unit == UNIT_BUSINESS_DAY) {
         if (is_weekend(time) && time != start)
@@ -152,16 +152,22 @@ static int64_t time_after(Frequency frequency, int64_t start, int64_t steps) {
     return start + (number + 2 * floor_divide(number, 5) - day_number(start)) * SECONDS_A_DAY;
 }
 
+int64_t calendar_time(const Calendar *calendar, int64_t start, int64_t steps) {
+    if (calendar->kind == KC_TIMES_NUMBERED)
+        return start + steps * calendar->number_step;
+    return calendar_is_complete(calendar) ? time_after(calendar->frequency, start, steps)
+                                          : steps + 1;
+}
+
 const char *calendar_format(const Calendar *calendar, int64_t start, int64_t steps,
                             char text[TIME_TEXT]) {
-    if (calendar->kind == TIMES_NUMBERED || !calendar_is_complete(calendar)) {
-        g_snprintf(text, TIME_TEXT, "%" PRId64,
-                   calendar->kind == TIMES_NUMBERED ? start + steps * calendar->number_step
-                                                    : steps + 1);
+    const int64_t time = calendar_time(calendar, start, steps);
+    if (calendar->kind == KC_TIMES_NUMBERED || !calendar_is_complete(calendar)) {
+        g_snprintf(text, TIME_TEXT, "%" PRId64, time);
         return text;
     }
-    const struct tm parts = split_time(time_after(calendar->frequency, start, steps));
-    if (calendar->kind == TIMES_UTC)
+    const struct tm parts = split_time(time);
+    if (calendar->kind == KC_TIMES_UTC)
         strftime(text, TIME_TEXT, "%F %TZ", &parts);
     else if (calendar->frequency.unit < UNIT_DAY || time_of_day(start) != 0)
         strftime(text, TIME_TEXT, "%F %T", &parts);

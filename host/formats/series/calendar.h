@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <time.h>
 
+#include "kilochain/forecast.h"
+
 enum { SECONDS_A_DAY = 86400, TIME_TEXT = 32 };
 
 typedef enum {
@@ -39,15 +41,8 @@ bool frequency_equal(Frequency a, Frequency b);
 int metric_season(Frequency frequency);
 int natural_season(Frequency frequency);
 
-typedef enum {
-    TIMES_NONE,     // A value is known by its position, from 1.
-    TIMES_NUMBERED, // Whole numbers, such as years.
-    TIMES_LOCAL,    // Seconds since 1970 by a clock with no zone,
-    TIMES_UTC,      // or in UTC.
-} TimeKind;
-
 typedef struct {
-    TimeKind kind;
+    kc_time_kind kind;
     Frequency frequency;
     int64_t number_step; // Between numbered times.
 } Calendar;
@@ -59,7 +54,10 @@ bool calendar_is_complete(const Calendar *calendar);
 // month where steps are months, quarters or years.
 bool calendar_steps(const Calendar *calendar, int64_t start, int64_t time, int64_t *steps);
 
-// The time `steps` after `start`, in ISO 8601; or steps + 1 if the calendar is not complete.
+// The time `steps` after `start`; or steps + 1 if the calendar is not complete.
+int64_t calendar_time(const Calendar *calendar, int64_t start, int64_t steps);
+
+// The same as text, with dates in ISO 8601.
 const char *calendar_format(const Calendar *calendar, int64_t start, int64_t steps,
                             char text[TIME_TEXT]);
 

@@ -32,37 +32,37 @@ static int column_headed(const TableHeader *header, const char *const *headings)
     return -1;
 }
 
-static int first_of_kind(const TableReader *reader, CellKind kind, int except) {
-    for (int c = 0; c < table_reader_header(reader)->columns; c++)
-        if (table_reader_column_kind(reader, c) == kind && c != except)
+static int first_of_kind(const Outline *table, CellKind kind, int except) {
+    for (int c = 0; c < table->header->columns; c++)
+        if (table->kinds[c] == kind && c != except)
             return c;
     return -1;
 }
 
-static int guess_time(const TableReader *reader) {
-    const int headed = column_headed(table_reader_header(reader), TIME_HEADINGS);
-    const int dated = first_of_kind(reader, CELL_TIME, -1);
-    const bool is_both = headed >= 0 && table_reader_column_kind(reader, headed) == CELL_TIME;
+static int guess_time(const Outline *table) {
+    const int headed = column_headed(table->header, TIME_HEADINGS);
+    const int dated = first_of_kind(table, CELL_TIME, -1);
+    const bool is_both = headed >= 0 && table->kinds[headed] == CELL_TIME;
     return dated < 0 || is_both ? headed : dated;
 }
 
-static bool is_text(const TableReader *reader, int column) {
-    const CellKind kind = table_reader_column_kind(reader, column);
+static bool is_text(const Outline *table, int column) {
+    const CellKind kind = table->kinds[column];
     return kind == CELL_TEXT || kind == CELL_TIME;
 }
 
 // Text after the last column of numbers is remarks.
-static int first_remark(const TableReader *reader) {
-    int end = table_reader_header(reader)->columns;
-    while (end > 0 && table_reader_column_kind(reader, end - 1) == CELL_TEXT)
+static int first_remark(const Outline *table) {
+    int end = table->header->columns;
+    while (end > 0 && table->kinds[end - 1] == CELL_TEXT)
         end--;
     return end;
 }
 
-static int guess_id(const TableReader *reader, int time) {
-    const int headed = column_headed(table_reader_header(reader), ID_HEADINGS);
-    const int text = first_of_kind(reader, CELL_TEXT, time);
-    return headed >= 0 ? headed : text < first_remark(reader) ? text : -1;
+static int guess_id(const Outline *table, int time) {
+    const int headed = column_headed(table->header, ID_HEADINGS);
+    const int text = first_of_kind(table, CELL_TEXT, time);
+    return headed >= 0 ? headed : text < first_remark(table) ? text : -1;
 }
 
 // The row numbers that pandas and R write before the first column.
@@ -71,20 +71,20 @@ static bool is_row_number(const TableHeader *header, int column) {
            is_among(header->names[0], INDEX_HEADINGS);
 }
 
-static void list_values(const TableReader *reader, bool skips_text, Roles *roles) {
-    const TableHeader *header = table_reader_header(reader);
-    for (int c = 0; c < (header->names ? first_remark(reader) : header->columns); c++) {
-        const CellKind kind = table_reader_column_kind(reader, c);
+static void list_values(const Outline *table, bool skips_text, Roles *roles) {
+    const TableHeader *header = table->header;
+    for (int c = 0; c < (header->names ? first_remark(table) : header->columns); c++) {
+        const CellKind kind = table->kinds[c];
         const bool is_blank = kind == CELL_MISSING && header->names && !*header->names[c];
         if (c != roles->id && c != roles->time && !is_row_number(header, c) && !is_blank &&
-            !(skips_text && is_text(reader, c)))
+            !(skips_text && is_text(table, c)))
             roles->values[roles->value_count++] = c;
     }
 }
 
 static kc_status fail_for_want(const TableHeader *header, const char *what, kc_error *error) {
-    g_autofree char *table = table_describe(header);
-    return FAIL(error, KC_BAD_INPUT, "%s %s", table, what);
+    g_autofree char *description = table_describe(header);
+    return FAIL(error, KC_BAD_INPUT, "%s %s", description, what);
 }
 
 static kc_status check_long(const TableHeader *header, Roles *roles, kc_error *error) {
@@ -124,14 +124,14 @@ static kc_status check_names(const TableHeader *header, const Roles *roles, kc_e
     return KC_OK;
 }
 
-kc_status find_roles(const TableReader *reader, const kc_series_options *options, Arena *arena,
+kc_status find_roles(const Outline *table, const kc_series_options *options, Arena *arena,
                      Roles *roles, kc_error *error) {
-    const TableHeader *header = table_reader_header(reader);
+    const TableHeader *header = table->header;
     *roles = (Roles){.layout = options->layout, .values = ARENA_NEW(arena, int, header->columns)};
-    roles->time = options->layout == KC_LAYOUT_ROWS ? -1 : guess_time(reader);
+    roles->time = options->layout == KC_LAYOUT_ROWS ? -1 : guess_time(table);
     if (options->time_column)
         TRY(table_find_column(header, options->time_column, &roles->time, error));
-    roles->id = options->layout == KC_LAYOUT_COLUMNS ? -1 : guess_id(reader, roles->time);
+    roles->id = options->layout == KC_LAYOUT_COLUMNS ? -1 : guess_id(table, roles->time);
     if (options->id_column)
         TRY(table_find_column(header, options->id_column, &roles->id, error));
     if (roles->layout == KC_LAYOUT_AUTO) {
@@ -148,9 +148,30 @@ kc_status find_roles(const TableReader *reader, const kc_series_options *options
         TRY(table_find_column(header, options->value_column, &roles->values[roles->value_count++],
                               error));
     else
-        list_values(reader, roles->layout != KC_LAYOUT_COLUMNS || options->layout, roles);
+        list_values(table, roles->layout != KC_LAYOUT_COLUMNS || options->layout, roles);
     if (roles->value_count == 0)
         return fail_for_want(header, "has no column of values", error);
     return roles->layout == KC_LAYOUT_LONG ? check_long(header, roles, error)
                                            : check_names(header, roles, error);
+}
+
+kc_status kc_series_find_roles(const char *const *names, const char *const *cells, int count,
+                               const kc_series_options *options, kc_series_roles *roles,
+                               int *values, kc_error *error) {
+    REQUIRE(error, names, cells, roles, values);
+    if (count < 1)
+        return FAIL(error, KC_BAD_INPUT, "the table has no columns");
+    const kc_series_options given = options ? *options : (kc_series_options){0};
+    g_autoptr(Arena) arena = arena_new();
+    CellKind *kinds = ARENA_NEW(arena, CellKind, count);
+    for (int c = 0; c < count; c++)
+        kinds[c] = cell_kind(cells[c]);
+    Roles found;
+    TRY(find_roles(&(Outline){&(TableHeader){"the table", count, names}, kinds}, &given, arena,
+                   &found, error));
+    const bool is_guessed =
+        found.id >= 0 && !given.layout && !given.id_column && !is_id_heading(names[found.id]);
+    *roles = (kc_series_roles){found.layout, found.id, found.time, is_guessed, found.value_count};
+    memcpy(values, found.values, found.value_count * sizeof *values);
+    return KC_OK;
 }

@@ -15,7 +15,13 @@ typedef struct {
     int value_count;
 } Roles;
 
-kc_status find_roles(const TableReader *reader, const kc_series_options *options, Arena *arena,
+// All that the roles are found from.
+typedef struct {
+    const TableHeader *header;
+    const CellKind *kinds; // [columns]
+} Outline;
+
+kc_status find_roles(const Outline *table, const kc_series_options *options, Arena *arena,
                      Roles *roles, kc_error *error);
 
 // Whether this is what people call a column of series' names.

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "host/formats/series/timestamp.h"
+#include "host/formats/series/timeline.h"
 
 kc_status floats_extend(Floats *floats, int64_t count, float **added, kc_error *error) {
     if (!floats->items || floats->count + count > floats->capacity) {
@@ -38,7 +38,7 @@ bool series_read_start(kc_series *set, const char *text, int64_t *start) {
     // A bare year begins a series of quarters or months on its first day.
     g_autofree char *january = g_strconcat(text, "-01", NULL);
     Timestamp year;
-    if (timestamp.kind == TIMES_NUMBERED && set->calendar.frequency.unit &&
+    if (timestamp.kind == KC_TIMES_NUMBERED && set->calendar.frequency.unit &&
         timestamp_parse(january, &year))
         timestamp = year;
     if (set->list->len > 0 && timestamp.kind != set->calendar.kind)
@@ -49,6 +49,7 @@ bool series_read_start(kc_series *set, const char *text, int64_t *start) {
 }
 
 kc_status kc_series_new(const kc_series_options *options, kc_series **series, kc_error *error) {
+    REQUIRE(error, series);
     Arena *arena = arena_new();
     g_autoptr(kc_series) set = ARENA_NEW(arena, kc_series, 1);
     set->arena = arena;
@@ -93,10 +94,28 @@ kc_status series_append(kc_series *set, const char *name, const int64_t *start, 
     return KC_OK;
 }
 
+kc_status series_append_long(kc_series *set, const GArray *moments, const char *const *names,
+                             const float *values, kc_error *error) {
+    const Moment *first = (const Moment *)moments->data, *stop = first + moments->len;
+    for (const Moment *end = first; first < stop; first = end) {
+        while (end < stop && end->series == first->series)
+            end++;
+        float *added = NULL;
+        TRY(series_append(set, names[first->series], &first->timestamp.time, end[-1].step + 1,
+                          &added, error));
+        for (const Moment *moment = first; moment < end; moment++)
+            added[moment->step] = values[moment->item];
+    }
+    return KC_OK;
+}
+
 kc_status kc_series_add(kc_series *series, const char *name, const float *values, int64_t length,
                         kc_error *error) {
+    REQUIRE(error, series);
     if (length < 0)
         return FAIL(error, KC_BAD_OPTION, "a series cannot have a negative length");
+    if (length > 0 && !values)
+        return FAIL(error, KC_BAD_OPTION, "the series' values are NULL");
     for (int64_t i = 0; i < length; i++)
         if (fabsf(values[i]) > GREATEST_VALUE)
             return FAIL(error, KC_BAD_INPUT, "value %" G_GINT64_FORMAT " of series %u " TOO_LARGE,
@@ -121,6 +140,7 @@ static kc_status read_any(const char *path, const kc_series_options *options, kc
 
 kc_status kc_series_read(const char *path, const kc_series_options *options, kc_series **series,
                          kc_error *error) {
+    REQUIRE(error, path, series);
     const kc_series_options given = options ? *options : (kc_series_options){0};
     g_autoptr(kc_series) set = NULL;
     TRY(kc_series_new(&given, &set, error));
@@ -137,10 +157,13 @@ kc_status kc_series_read(const char *path, const kc_series_options *options, kc_
 int64_t kc_series_count(const kc_series *series) { return series->list->len; }
 
 const char *kc_series_name(const kc_series *series, int64_t index) {
-    return series_at(series, index)->name;
+    return index >= 0 && index < series->list->len ? series_at(series, index)->name : NULL;
 }
 
 const float *kc_series_values(const kc_series *series, int64_t index, int64_t *length) {
+    *length = 0;
+    if (!kc_series_name(series, index))
+        return NULL;
     *length = series_at(series, index)->length;
     return series->values.items + series_at(series, index)->first;
 }

@@ -52,6 +52,10 @@ static inline Series *series_at(const kc_series *set, int64_t index) {
 kc_status series_append(kc_series *set, const char *name, const int64_t *start, int64_t length,
                         float **values, kc_error *error);
 
+// Adds the series of a long table from its settled moments, whose items index the values.
+kc_status series_append_long(kc_series *set, const GArray *moments, const char *const *names,
+                             const float *values, kc_error *error);
+
 // Takes the frequency that a file states, unless the options gave one. False if it is unknown.
 bool series_suggest_frequency(kc_series *set, const char *text);
 

@@ -115,14 +115,6 @@ static kc_status read_columns(Reader *reader, kc_error *error) {
     return KC_OK;
 }
 
-static bool has_shared_time(const Reader *reader) {
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
-    for (guint i = 0; i < reader->moments->len; i++)
-        if (!g_hash_table_add(seen, (void *)&moment_at(reader, i)->timestamp.time))
-            return true;
-    return false;
-}
-
 // A column of weekdays, seasons or row numbers would cut one series into pieces. It shows in that
 // no two of them have a time in common.
 static kc_status check_guessed_names(const Reader *reader, kc_error *error) {
@@ -130,7 +122,7 @@ static kc_status check_guessed_names(const Reader *reader, kc_error *error) {
     const guint count = reader->names->len;
     const bool is_plain =
         headings && is_id_heading(headings[reader->roles.id]) && count < reader->moments->len;
-    if (count < 2 || is_plain || has_shared_time(reader))
+    if (count < 2 || is_plain || timeline_has_shared_time(reader->moments))
         return KC_OK;
     return FAIL(error, KC_BAD_INPUT,
                 "%s: no time comes twice, so column %d may not be the names of series; give "
@@ -143,17 +135,9 @@ static kc_status read_long(Reader *reader, bool is_guessed, kc_error *error) {
     if (is_guessed)
         TRY(check_guessed_names(reader, error));
     TRY(settle_times(reader, error));
-    const Moment *stop = moment_at(reader, reader->moments->len);
-    for (const Moment *first = moment_at(reader, 0), *end = first; first < stop; first = end) {
-        while (end < stop && end->series == first->series)
-            end++;
-        float *values = NULL;
-        TRY(series_append(reader->set, reader->names->pdata[first->series], &first->timestamp.time,
-                          end[-1].step + 1, &values, error));
-        for (const Moment *moment = first; moment < end; moment++)
-            values[moment->step] = reader->cells->items[moment->item];
-    }
-    return KC_OK;
+    return series_append_long(reader->set, reader->moments,
+                              (const char *const *)reader->names->pdata, reader->cells->items,
+                              error);
 }
 
 // Where the values end, in a table of rows, in a row with so many cells.
@@ -209,7 +193,11 @@ static kc_status open_table(Reader *reader, const char *path, const kc_series_op
     TRY(table_reader_open(path, form, &reader->table, error));
     arena_adopt(reader->arena, reader->table, (GDestroyNotify)table_reader_free);
     reader->header = table_reader_header(reader->table);
-    return find_roles(reader->table, options, reader->arena, &reader->roles, error);
+    CellKind *kinds = ARENA_NEW(reader->arena, CellKind, reader->header->columns);
+    for (int c = 0; c < reader->header->columns; c++)
+        kinds[c] = table_reader_column_kind(reader->table, c);
+    return find_roles(&(Outline){reader->header, kinds}, options, reader->arena, &reader->roles,
+                      error);
 }
 
 kc_status read_series_table(const char *path, const kc_series_options *options, kc_series *set,

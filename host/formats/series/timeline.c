@@ -13,10 +13,11 @@ enum {
 
 bool timeline_add(GArray *moments, const char *text, uint32_t series, int64_t line) {
     Moment moment = {.series = series, .item = moments->len, .line = (uint32_t)line};
-    const int kind = moments->len ? g_array_index(moments, Moment, 0).timestamp.kind : TIMES_NONE;
-    if (!(kind == TIMES_NUMBERED ? timestamp_parse_number : timestamp_parse)(text,
-                                                                             &moment.timestamp) ||
-        (kind != TIMES_NONE && moment.timestamp.kind != kind))
+    const int kind =
+        moments->len ? g_array_index(moments, Moment, 0).timestamp.kind : KC_TIMES_NONE;
+    if (!(kind == KC_TIMES_NUMBERED ? timestamp_parse_number
+                                    : timestamp_parse)(text, &moment.timestamp) ||
+        (kind != KC_TIMES_NONE && moment.timestamp.kind != kind))
         return false;
     g_array_append_val(moments, moment);
     return true;
@@ -68,16 +69,16 @@ static kc_status settle_date_order(Timeline all, kc_error *error) {
 }
 
 // When the clocks change, hours stay even in UTC, and days stay even by the clock.
-static TimeKind settle_zones(Timeline all) {
+static kc_time_kind settle_zones(Timeline all) {
     const Timestamp first = all.at[0].timestamp;
-    if (first.kind != TIMES_UTC)
+    if (first.kind != KC_TIMES_UTC)
         return first.kind;
     bool is_daily = all.count > 1;
     for (guint i = 1; i < all.count; i++)
         is_daily &= time_of_day(all.at[i].timestamp.time) == time_of_day(first.time);
     for (guint i = 0; i < all.count && !is_daily; i++)
         all.at[i].timestamp.time -= all.at[i].timestamp.offset;
-    return is_daily ? TIMES_LOCAL : TIMES_UTC;
+    return is_daily ? KC_TIMES_LOCAL : KC_TIMES_UTC;
 }
 
 static int compare_integers(const void *a, const void *b) {
@@ -166,7 +167,7 @@ kc_status timeline_settle(GArray *moments, const char *path, Calendar *calendar,
     calendar->kind = settle_zones(all);
     g_array_sort(moments, compare_moments); // Stable, so a duplicate is named by its later line.
     const int64_t gap = usual_gap(all);
-    if (calendar->kind == TIMES_NUMBERED)
+    if (calendar->kind == KC_TIMES_NUMBERED)
         calendar->number_step = MAX(gap, 1);
     else if (calendar->frequency.unit == UNIT_UNKNOWN && gap > 0)
         calendar->frequency = infer_frequency(all, gap);
@@ -181,4 +182,12 @@ kc_status timeline_settle(GArray *moments, const char *path, Calendar *calendar,
         TRY(number_steps((Timeline){all.at + first, end - first, path}, &grid, error));
     }
     return KC_OK;
+}
+
+bool timeline_has_shared_time(const GArray *moments) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (guint i = 0; i < moments->len; i++)
+        if (!g_hash_table_add(seen, &g_array_index(moments, Moment, i).timestamp.time))
+            return true;
+    return false;
 }

@@ -21,4 +21,6 @@ bool timeline_add(GArray *moments, const char *text, uint32_t series, int64_t li
 // off the grid or wildly far from the rest.
 kc_status timeline_settle(GArray *moments, const char *path, Calendar *calendar, kc_error *error);
 
+bool timeline_has_shared_time(const GArray *moments);
+
 #endif

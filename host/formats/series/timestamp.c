@@ -48,7 +48,7 @@ static bool read_clock(const char *text, struct tm *parts, Timestamp *timestamp)
     rest += strspn(rest, " ");
     struct tm zone = {0};
     const char *end = !*rest || g_str_equal(rest, "UTC") ? "" : strptime(rest, "%z", &zone);
-    timestamp->kind = *rest ? TIMES_UTC : TIMES_LOCAL;
+    timestamp->kind = *rest ? KC_TIMES_UTC : KC_TIMES_LOCAL;
     timestamp->offset = (int32_t)zone.tm_gmtoff;
     timestamp->time = timegm(parts);
     return end && !*end;
@@ -76,7 +76,7 @@ static bool read_digits(const char *text, struct tm *parts) {
 
 bool timestamp_parse_number(const char *text, Timestamp *timestamp) {
     char *rest = NULL;
-    *timestamp = (Timestamp){.time = g_ascii_strtoll(text, &rest, 10), .kind = TIMES_NUMBERED};
+    *timestamp = (Timestamp){.time = g_ascii_strtoll(text, &rest, 10), .kind = KC_TIMES_NUMBERED};
     const bool has_digits = rest != text;
     if (*rest == '.')
         rest += 1 + strspn(rest + 1, "0");

@@ -15,7 +15,7 @@ typedef enum {
 typedef struct {
     int64_t time;   // As the clock showed it.
     int32_t offset; // Of that clock from UTC, in seconds.
-    uint8_t kind;   // A TimeKind; TIMES_UTC where the text names a zone.
+    uint8_t kind;   // A kc_time_kind; KC_TIMES_UTC where the text names a zone.
     uint8_t order;  // A DateOrder.
 } Timestamp;
 
