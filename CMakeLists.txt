@@ -20,8 +20,11 @@ set(KILOCHAIN_MODULES kilochain-modules)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Werror>"
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra>"
                     "$<$<COMPILE_LANGUAGE:C>:-Wshadow;-Wstrict-prototypes;-Wvla>")
+if(KILOCHAIN_TESTS) # A newer compiler's warnings must not stop someone who only installs.
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Werror>")
+endif()
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 
 # `product` is everything that users get; `modules` is the part of it that loads at run time.
@@ -34,11 +37,13 @@ function(add_kilochain_module name)
   set_target_properties(${name} PROPERTIES
     PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${KILOCHAIN_MODULES})
   add_dependencies(modules ${name})
+  set_property(GLOBAL APPEND PROPERTY KILOCHAIN_MODULE_TARGETS ${name})
 endfunction()
 
 include(cmake/cuda.cmake)
 add_subdirectory(kernels)
 add_subdirectory(host)
+include(cmake/install.cmake)
 if(KILOCHAIN_TESTS)
   enable_testing()
   add_subdirectory(tests)

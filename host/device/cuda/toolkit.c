@@ -35,10 +35,10 @@ static char *find_file(const char *pattern) {
     } places[] = {
         {g_getenv("CUDA_HOME"), toolkit},
         {g_getenv("CUDA_PATH"), toolkit},
+        {modules, "../../nvidia/*"}, // Where we are ourselves part of a Python package.
         {CUDA_TOOLKIT_FOLDER, toolkit},
         {"/usr/local/cuda", toolkit},
         {g_getenv("CONDA_PREFIX"), toolkit},
-        {modules, "../../nvidia/*"}, // Where we are ourselves part of a Python package.
         {g_getenv("VIRTUAL_ENV"), wheels},
         {g_getenv("CONDA_PREFIX"), wheels},
         {g_get_home_dir(), ".local/lib/python3*/site-packages/nvidia/*"},

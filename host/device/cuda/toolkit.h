@@ -1,7 +1,8 @@
 // Finding and loading the parts of the CUDA toolkit that are used at run time.
 //
-// They are sought under $CUDA_HOME, $CUDA_PATH, the toolkit of the build, /usr/local/cuda, a conda
-// environment and NVIDIA's Python wheels, and libraries then on the loader's path.
+// They are sought under $CUDA_HOME and $CUDA_PATH, in NVIDIA's Python wheels beside our own, in the
+// toolkit of the build, /usr/local/cuda, a conda environment and other wheels, and libraries then
+// on the loader's path.
 #ifndef KILOCHAIN_DEVICE_CUDA_TOOLKIT_H
 #define KILOCHAIN_DEVICE_CUDA_TOOLKIT_H
 
