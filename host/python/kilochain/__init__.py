@@ -1,0 +1,41 @@
+"""Bayesian inference with thousands of chains, on a GPU or on CPU vector lanes."""
+
+from ._errors import (
+    ConvergenceWarning,
+    InputError,
+    KilochainError,
+    KilochainWarning,
+    OptionError,
+)
+from ._fit import Fit, Run, load
+from ._forecast import Backtest, Forecaster, ForecasterInfo
+from ._gibbs import Kalman, dlm, kalman, mixture
+from ._native import version
+from ._options import ChainOptions, DeviceInfo, describe_device
+from ._stan import LogDensity, generate_quantities, predict, sample
+
+__version__ = version()
+__all__ = [
+    "Backtest",
+    "ChainOptions",
+    "ConvergenceWarning",
+    "DeviceInfo",
+    "Fit",
+    "Forecaster",
+    "ForecasterInfo",
+    "InputError",
+    "Kalman",
+    "KilochainError",
+    "KilochainWarning",
+    "LogDensity",
+    "OptionError",
+    "Run",
+    "describe_device",
+    "dlm",
+    "generate_quantities",
+    "kalman",
+    "load",
+    "mixture",
+    "predict",
+    "sample",
+]

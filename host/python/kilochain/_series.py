@@ -1,0 +1,168 @@
+"""pandas' and NumPy's time series as a kc_series, and the library's times and names as theirs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Hashable, Mapping
+from typing import Any, Literal, TypeAlias, TypedDict
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from ._data import numbers
+from ._errors import InputError
+from ._native import CData, StrPath, c_array, c_enum, c_text, c_texts, call, create, ffi, lib
+
+TimeSeries: TypeAlias = ArrayLike | Mapping[Any, ArrayLike] | StrPath
+
+
+class SeriesOptions(TypedDict, total=False):
+    """How a table holds its series. What is left out is found as it would be for a file."""
+
+    freq: str | None
+    start: object  # The time of the first value, for series that have no times.
+    layout: Literal["auto", "columns", "rows", "long"]
+    id_column: Hashable
+    time_column: Hashable
+    value_column: Hashable
+
+
+def _as_frame(data: Any) -> pd.DataFrame:
+    """Series in a mapping may differ in length, so they become a long table."""
+    if isinstance(data, Mapping):
+        series = {name: pd.Series(values) for name, values in data.items()}
+        data = pd.concat(series, names=["series", "time"]).rename("value")
+    if isinstance(data, pd.Series):
+        return data.to_frame("value" if data.name is None else data.name)
+    return data if isinstance(data, pd.DataFrame) else pd.DataFrame(numbers(data, "the series"))
+
+
+def _typical_cell(column: pd.Series[Any]) -> object:
+    if column.dtype.kind in "biuf":
+        return 0
+    if column.dtype.kind == "M" or isinstance(column.dtype, pd.PeriodDtype):
+        return "2000-01-01"
+    return next((cell for cell in column if not pd.isna(cell)), "")
+
+
+def _as_dates(times: pd.Index[Any]) -> pd.DatetimeIndex:
+    """Other forms of text are left to the user, who knows whether the day or the month is first."""
+    try:
+        dates = pd.DatetimeIndex(pd.to_datetime(times, format="ISO8601"))
+    except (TypeError, ValueError):
+        raise InputError(
+            f"times such as {times[0]!r} are not dates or whole numbers; parse them with "
+            "pandas.to_datetime"
+        ) from None
+    if (dates.as_unit("s") != dates).any():
+        raise InputError("times must be whole seconds; round them")
+    return dates.as_unit("s")
+
+
+class Series:
+    """A kc_series, and what it takes to give results the user's own names and kind of time."""
+
+    def __init__(self, data: TimeSeries, given: SeriesOptions) -> None:
+        for unknown in given.keys() - SeriesOptions.__annotations__.keys():
+            raise TypeError(f"got an unexpected keyword argument {unknown!r}")
+        self._names: dict[str, object] = {}
+        self._zone: Any = None
+        self._period: Any = None
+        self._held: list[object] = []  # What the structures point to.
+        self._options = self._c_options(given)
+        if isinstance(data, str | os.PathLike):
+            self.handle = create(lib.kc_series_read, c_text(data), self._options)
+        else:
+            table = self._c_table(_as_frame(data), has_start=given.get("start") is not None)
+            self.handle = create(lib.kc_series_from_table, table, self._options)
+        self._held.clear()
+
+    def _hold(self, pointer: CData) -> CData:
+        self._held.append(pointer)
+        return pointer
+
+    def _c_options(self, given: SeriesOptions) -> CData:
+        options = ffi.new("kc_series_options *")
+        options.layout = c_enum("kc_series_layout", given.get("layout", "auto"), "layout")
+        options.frequency = self._hold(c_text(given.get("freq")))
+        for name in ("start", "id_column", "time_column", "value_column"):
+            setattr(options, name, self._hold(c_text(given.get(name))))
+        return options
+
+    def _c_table(self, frame: pd.DataFrame, has_start: bool) -> CData:
+        if self._options.layout == lib.KC_LAYOUT_ROWS:
+            frame, self._options.layout = frame.T, lib.KC_LAYOUT_COLUMNS
+        if frame.empty:
+            raise InputError("there are no values in the series")
+        # An index of bare row numbers has no other role, and serves as the times if nothing does.
+        is_numbered = frame.index.dtype.kind in "iu"
+        levels = 0 if is_numbered and frame.index.name is None else frame.index.nlevels
+        columns = [frame.index.get_level_values(i).to_series() for i in range(levels)]
+        columns += [column for _, column in frame.items()]
+        headings = c_texts(
+            f"index {i}" if c.name is None else c.name for i, c in enumerate(columns)
+        )
+        roles, chosen = ffi.new("kc_series_roles *"), ffi.new("int[]", len(columns))
+        cells = c_texts(map(_typical_cell, columns))
+        call(lib.kc_series_find_roles, headings, cells, len(columns), self._options, roles, chosen)
+        if roles.layout == lib.KC_LAYOUT_ROWS:
+            raise InputError(
+                "the table has no times; name their column with time_column, or give "
+                "layout='rows' if each row is a series and the index names them"
+            )
+        values = [columns[c] for c in chosen[0 : roles.value_count] if c >= levels]
+        table = ffi.new("kc_series_table *", {"rows": len(frame)})
+        self._set_values(table, values, columns[roles.id] if roles.id >= 0 else None)
+        table.id_is_guessed = roles.id_is_guessed
+        if roles.time >= 0:
+            self._set_times(table, pd.Index(columns[roles.time]))
+        elif is_numbered and not has_start:
+            self._set_times(table, frame.index)
+        return table
+
+    def _set_values(
+        self, table: CData, columns: list[pd.Series[Any]], ids: pd.Series[Any] | None
+    ) -> None:
+        names: Any = [column.name for column in columns]
+        if ids is not None:
+            codes, names = pd.factorize(ids)
+            table.series_of = self._hold(c_array(codes.astype(np.int64)))
+        self._names = {str(name): name for name in names}
+        if len(self._names) < len(names):
+            raise InputError("two series have the same name")
+        values = np.array([numbers(c, f"column {c.name}", np.float32) for c in columns], np.float32)
+        table.series_count, table.names = len(names), self._hold(c_texts(names))
+        table.values = self._hold(c_array(values)) if columns else ffi.NULL
+
+    def _set_times(self, table: CData, times: pd.Index[Any]) -> None:
+        def held(values: Any) -> CData:
+            return self._hold(c_array(np.ascontiguousarray(values, np.int64)))
+
+        if times.hasnans:
+            raise InputError(f"the time in row {times.isna().argmax() + 1} of the table is missing")
+        if times.dtype.kind in "iu" or (times.dtype.kind == "f" and (times % 1 == 0).all()):
+            table.time_kind, table.times = lib.KC_TIMES_NUMBERED, held(times)
+            return
+        if isinstance(times, pd.PeriodIndex):
+            self._period, times = times.freq, times.to_timestamp()
+        dates = _as_dates(times)
+        self._zone = dates.tz
+        table.time_kind = lib.KC_TIMES_LOCAL if dates.tz is None else lib.KC_TIMES_UTC
+        table.times = held(dates.astype(np.int64))
+        if dates.tz is not None:
+            table.offsets = held(dates.tz_localize(None).astype(np.int64) - dates.astype(np.int64))
+
+    def names(self, names: list[str]) -> pd.Index[Any]:
+        return pd.Index([self._names.get(name, name) for name in names], tupleize_cols=False)
+
+    def times(self, times: NDArray[np.int64], kind: int) -> pd.Index[Any]:
+        if kind in (lib.KC_TIMES_NONE, lib.KC_TIMES_NUMBERED):
+            return pd.Index(times)
+        dates = pd.DatetimeIndex(times.astype("datetime64[s]"))
+        if kind == lib.KC_TIMES_UTC:
+            return dates.tz_localize("UTC").tz_convert(self._zone or "UTC")
+        if self._period:
+            return dates.to_period(self._period)
+        is_summer_time = np.ones(len(dates), bool)  # For an hour that the clocks repeat.
+        return dates.tz_localize(self._zone, is_summer_time, nonexistent="shift_forward")
