@@ -19,6 +19,8 @@ int decimals_for(double spread) {
     return spread > 0 && isfinite(spread) ? (int)ceil(log10(25) - log10(spread)) : 2;
 }
 
+int decimals_for_draws(double sd, double mad) { return decimals_for(mad > 0 ? fmin(sd, mad) : sd); }
+
 const char *format_rounded(Arena *arena, double value, int decimals) {
     if (isnan(value))
         return "-";

@@ -10,6 +10,9 @@ const char *format_count(Arena *arena, long long count);
 // The decimal places, perhaps negative, that give a spread two or three significant digits.
 int decimals_for(double spread);
 
+// Those for draws. Under a heavy tail their standard deviation says little about the bulk.
+int decimals_for_draws(double sd, double mad);
+
 // Rounded to those places, with an exponent where that is shorter. NaN is "-".
 const char *format_rounded(Arena *arena, double value, int decimals);
 

@@ -93,6 +93,9 @@ void option_forecast_run(Cli *cli, ForecastJob *job) {
 
 kc_status forecast_parse(Cli *cli, ForecastJob *job, kc_error *error) {
     TRY(options_parse(cli, error));
+    if (job->output && g_strcmp0(job->output, job->report.path) == 0)
+        return FAIL(error, KC_BAD_OPTION, "--output and --report need a file each");
+    TRY(report_check(&job->report, job->overwrite, error));
     return job->output ? kc_forecast_check_output(job->output, job->overwrite, error) : KC_OK;
 }
 

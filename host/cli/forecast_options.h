@@ -2,7 +2,7 @@
 #ifndef KILOCHAIN_CLI_FORECAST_OPTIONS_H
 #define KILOCHAIN_CLI_FORECAST_OPTIONS_H
 
-#include "host/cli/options.h"
+#include "host/cli/report_output.h"
 
 // Start from zeros.
 typedef struct {
@@ -12,6 +12,7 @@ typedef struct {
     Numbers quantiles;
     int paths;
     const char *output;
+    ReportJob report;
     bool overwrite, json;
 } ForecastJob;
 

@@ -3,12 +3,13 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "host/cli/text.h"
 
 enum { HELP_COLUMN = 26 };
 
-typedef enum { HEADING, OPERAND, FLAG, COUNT, CHOICE, CUSTOM } OptionKind;
+typedef enum { HEADING, OPERAND, OPERANDS, FLAG, COUNT, CHOICE, CUSTOM } OptionKind;
 
 typedef struct {
     OptionKind kind;
@@ -25,6 +26,10 @@ static void add(Cli *cli, Option option) {
 }
 
 static Option *option_at(const Cli *cli, guint index) { return cli->options->pdata[index]; }
+
+static bool is_operand(const Option *option) {
+    return option->kind == OPERAND || option->kind == OPERANDS;
+}
 
 static kc_status read_text(Cli *cli G_GNUC_UNUSED, const char *text, void *value, kc_error *error) {
     if (!*text)
@@ -58,6 +63,36 @@ kc_status read_numbers(Cli *cli, const char *text, void *value, kc_error *error)
     return KC_OK;
 }
 
+kc_status read_list(Cli *cli, const char *text, void *value, kc_error *error) {
+    GStrv names = arena_adopt(cli->arena, g_strsplit(text, ",", -1), (GDestroyNotify)g_strfreev);
+    for (GStrv name = names; name == names || *name; name++)
+        if (!*name || !*g_strstrip(*name))
+            return FAIL(error, KC_BAD_OPTION, "a name is empty");
+    *(GStrv *)value = names;
+    return KC_OK;
+}
+
+// Splits at commas, but not at the one in L[2,1].
+kc_status read_variables(Cli *cli, const char *text, void *value, kc_error *error) {
+    GPtrArray *names = arena_list(cli->arena);
+    char *name = arena_allocate(cli->arena, strlen(text) + 1, 1), *end = name;
+    bool is_in_brackets = false;
+    do {
+        is_in_brackets = *text == '[' || (is_in_brackets && *text != ']');
+        if (*text == '\0' || (*text == ',' && !is_in_brackets)) {
+            if (end == name)
+                return FAIL(error, KC_BAD_OPTION, "a name is empty");
+            g_ptr_array_add(names, name);
+            name = ++end;
+        } else if (*text != ' ') {
+            *end++ = *text;
+        }
+    } while (*text++);
+    g_ptr_array_add(names, NULL);
+    *(const char *const **)value = (const char *const *)names->pdata;
+    return KC_OK;
+}
+
 static kc_status read_count(const Option *option, kc_error *error) {
     gint64 count = 0;
     if (!g_ascii_string_to_signed(option->text, 10, option->least, G_MAXINT, &count, NULL))
@@ -80,6 +115,11 @@ static kc_status read_choice(const Option *option, kc_error *error) {
 
 void option_operand(Cli *cli, const char *placeholder, const char **value, const char *help) {
     add(cli, (Option){OPERAND, NULL, placeholder, help, .value = value});
+}
+
+void option_operands(Cli *cli, const char *placeholder, const char *const **values,
+                     const char *help) {
+    add(cli, (Option){OPERANDS, NULL, placeholder, help, .value = values});
 }
 
 void option_flag(Cli *cli, const char *name, bool *value, const char *help) {
@@ -186,7 +226,12 @@ static kc_status read_value(Cli *cli, const Option *option, kc_error *error) {
 static kc_status take_operand(const Option *option, char ***operands, kc_error *error) {
     if (!*operands || !**operands)
         return FAIL(error, KC_BAD_OPTION, "%s is missing", option->placeholder);
-    *(const char **)option->value = *(*operands)++;
+    if (option->kind == OPERANDS) {
+        *(char ***)option->value = *operands;
+        *operands += g_strv_length(*operands);
+    } else {
+        *(const char **)option->value = *(*operands)++;
+    }
     return KC_OK;
 }
 
@@ -195,7 +240,7 @@ kc_status options_parse(Cli *cli, kc_error *error) {
     TRY(split_arguments(cli, &operands, error));
     for (guint i = 0; i < cli->options->len; i++) {
         const Option *option = option_at(cli, i);
-        if (option->kind == OPERAND)
+        if (is_operand(option))
             TRY(take_operand(option, &operands, error));
         else if (option->is_set)
             *(bool *)option->value = true;
@@ -211,7 +256,7 @@ const char *options_operand_names(const Cli *cli) {
     const char *names = "";
     for (guint i = 0; i < cli->options->len; i++) {
         const Option *option = option_at(cli, i);
-        if (option->kind == OPERAND)
+        if (is_operand(option))
             names = arena_printf(cli->arena, "%s %s", names, option->placeholder);
     }
     return names;

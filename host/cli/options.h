@@ -13,6 +13,10 @@ typedef struct {
 // Operands are required, and come in the order of their declaration.
 void option_operand(Cli *cli, const char *placeholder, const char **value, const char *help);
 
+// One or more operands, after any others. The list ends with NULL.
+void option_operands(Cli *cli, const char *placeholder, const char *const **values,
+                     const char *help);
+
 void option_flag(Cli *cli, const char *name, bool *value, const char *help);
 void option_text(Cli *cli, const char *name, const char *placeholder, const char **value,
                  const char *help);
@@ -36,6 +40,9 @@ typedef kc_status OptionReader(Cli *cli, const char *text, void *value, kc_error
 void option_custom(Cli *cli, const char *name, const char *placeholder, OptionReader *read,
                    void *value, const char *help);
 OptionReader read_number, read_numbers;
+
+// Names with commas between, as a list that ends with NULL. A variable's may have indices.
+OptionReader read_list, read_variables;
 
 // Starts a group of options in the help.
 void options_heading(Cli *cli, const char *heading);

@@ -27,32 +27,11 @@ static kc_status read_quantiles(Cli *cli, const char *text, void *value, kc_erro
     return KC_OK;
 }
 
-// Splits at commas, but not at the one in L[2,1].
-static kc_status read_names(Cli *cli, const char *text, void *value, kc_error *error) {
-    GPtrArray *names = arena_list(cli->arena);
-    char *name = arena_allocate(cli->arena, strlen(text) + 1, 1), *end = name;
-    bool is_in_brackets = false;
-    do {
-        is_in_brackets = *text == '[' || (is_in_brackets && *text != ']');
-        if (*text == '\0' || (*text == ',' && !is_in_brackets)) {
-            if (end == name)
-                return FAIL(error, KC_BAD_OPTION, "a name is empty");
-            g_ptr_array_add(names, name);
-            name = ++end;
-        } else if (*text != ' ') {
-            *end++ = *text;
-        }
-    } while (*text++);
-    g_ptr_array_add(names, NULL);
-    *(const char *const **)value = (const char *const *)names->pdata;
-    return KC_OK;
-}
-
 void option_summary(Cli *cli, Results *results) {
     options_heading(cli, "Results");
     option_custom(cli, "quantiles", "P,...", read_quantiles, &results->summary,
                   "Levels of the quantiles (default: 0.05,0.95)");
-    option_custom(cli, "variables", "NAME,...", read_names, &results->variables,
+    option_custom(cli, "variables", "NAME,...", read_variables, &results->variables,
                   "Show only these variables or elements, such as sigma,beta[2]. The verdict "
                   "still rests on all");
     option_flag(cli, "all", &results->shows_all,

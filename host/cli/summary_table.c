@@ -148,10 +148,7 @@ static void add_statistics(const Layout *layout, const kc_summary_row *row, int 
     add_number(layout, row->ess_tail, 0);
 }
 
-// Under a heavy tail the standard deviation says little about the bulk.
-static int row_decimals(const kc_summary_row *row) {
-    return decimals_for(row->mad > 0 ? fmin(row->sd, row->mad) : row->sd);
-}
+static int row_decimals(const kc_summary_row *row) { return decimals_for_draws(row->sd, row->mad); }
 
 static void add_group(const Layout *layout, const Group *group, int64_t shown) {
     Table *table = layout->table;

@@ -38,8 +38,11 @@ static kc_status score_split(const Split *split, Prediction *prediction, int sea
     TRY(prediction_fetch(prediction, backtest->forecaster->frequency, true, &forecast, error));
     backtest->forecast = arena_adopt(arena, forecast, (GDestroyNotify)kc_forecast_free);
     const char **names = ARENA_NEW(arena, const char *, tested);
-    for (int64_t i = 0; i < tested; i++)
+    for (int64_t i = 0; i < tested; i++) {
         names[i] = forecast->names[groups[1 + i].first];
+        for (int64_t later = groups[1 + i].first + 1; later < groups[1 + i].end; later++)
+            ((Forecast *)forecast)->is_later_window[later] = true;
+    }
     backtest->metric_count = (int)count;
     backtest->metric_names = metric_names(arena, prediction->levels, prediction->level_count);
     backtest->metrics = metrics;

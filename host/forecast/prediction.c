@@ -148,6 +148,7 @@ static void label_forecasts(const Prediction *prediction, Forecast *forecast, bo
     float *actuals = with_actuals ? ARENA_NEW(forecast->arena, float, (count * horizon)) : NULL;
     forecast->starts = ARENA_NEW(forecast->arena, int64_t, count);
     forecast->origins = ARENA_NEW(forecast->arena, int64_t, count);
+    forecast->is_later_window = ARENA_NEW(forecast->arena, bool, count);
     const int lead = forecast->lead = (int)MAX(2 * horizon, 24);
     forecast->before = ARENA_NEW(forecast->arena, float, (count * lead));
     for (int64_t i = 0; i < count; i++) {

@@ -19,6 +19,7 @@ typedef struct {
     Arena *arena;
     Calendar calendar;
     int64_t *starts, *origins; // [count], of each forecast's series and within it.
+    bool *is_later_window;     // [count] It is of the same series as the forecast before it.
     int lead;
     float *before; // [count][lead], the values that came before each, for reports.
 } Forecast;

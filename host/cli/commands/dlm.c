@@ -17,15 +17,6 @@ typedef struct {
     DlmNames names;
 } Job;
 
-static kc_status read_list(Cli *cli, const char *text, void *value, kc_error *error) {
-    GStrv names = arena_adopt(cli->arena, g_strsplit(text, ",", -1), (GDestroyNotify)g_strfreev);
-    for (GStrv name = names; name == names || *name; name++)
-        if (!*name || !*g_strstrip(*name))
-            return FAIL(error, KC_BAD_OPTION, "a name is empty");
-    *(GStrv *)value = names;
-    return KC_OK;
-}
-
 // A gamma distribution by its mean and variance, as R's dlmGibbsDIG takes it.
 static kc_status read_prior(Cli *cli, const char *text, void *value, kc_error *error) {
     Numbers pair = {0};

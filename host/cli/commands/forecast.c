@@ -36,6 +36,7 @@ static kc_status predict(Cli *cli, kc_error *error) {
     option_series(cli, &job);
     option_forecasts(cli, &job);
     option_text(cli, "output", "FILE", &job.output, "Write the CSV here, not to standard output");
+    option_forecast_report(cli, &job.report);
     option_forecast_run(cli, &job);
     TRY(forecast_parse(cli, &job, error));
 
@@ -50,7 +51,12 @@ static kc_status predict(Cli *cli, kc_error *error) {
     arena_adopt(cli->arena, forecast, (GDestroyNotify)kc_forecast_free);
     if (job.paths)
         fprintf(stderr, "Paths drawn with seed %" PRIu64 ".\n", options.seed);
-    return kc_forecast_write(forecast, job.output, stdout, error);
+    TRY(kc_forecast_write(forecast, job.output, stdout, error));
+    if (!job.report.path)
+        return KC_OK;
+    kc_report *report = NULL;
+    TRY(kc_report_forecast(forecaster, forecast, &job.report.options, &report, error));
+    return report_deliver(&job.report, report, job.overwrite, error);
 }
 
 typedef struct {
@@ -73,6 +79,7 @@ static kc_status parse_backtest(Cli *cli, BacktestJob *job, kc_error *error) {
     option_text(cli, "output", "FILE", &shared->output, "Write the forecasts as CSV");
     option_text(cli, "series-metrics", "FILE", &job->series_metrics,
                 "Write each series' metrics as CSV");
+    option_forecast_report(cli, &shared->report);
     option_forecast_run(cli, shared);
     option_json(cli, &shared->json);
     TRY(forecast_parse(cli, shared, error));
@@ -80,6 +87,8 @@ static kc_status parse_backtest(Cli *cli, BacktestJob *job, kc_error *error) {
         return KC_OK;
     if (g_strcmp0(job->series_metrics, shared->output) == 0)
         return FAIL(error, KC_BAD_OPTION, "--output and --series-metrics need a file each");
+    if (g_strcmp0(job->series_metrics, shared->report.path) == 0)
+        return FAIL(error, KC_BAD_OPTION, "--report and --series-metrics need a file each");
     return kc_forecast_check_output(job->series_metrics, shared->overwrite, error);
 }
 
@@ -107,7 +116,13 @@ static kc_status backtest(Cli *cli, kc_error *error) {
     forecast_print(cli->arena, &outcome);
     if (shared->output)
         TRY(kc_forecast_write(result->forecast, shared->output, NULL, error));
-    return job.series_metrics ? kc_backtest_write(result, job.series_metrics, error) : KC_OK;
+    if (job.series_metrics)
+        TRY(kc_backtest_write(result, job.series_metrics, error));
+    if (!shared->report.path)
+        return KC_OK;
+    kc_report *report = NULL;
+    TRY(kc_report_backtest(result, &shared->report.options, &report, error));
+    return report_deliver(&shared->report, report, shared->overwrite, error);
 }
 
 static const Command TRAIN = {

@@ -1,0 +1,36 @@
+// The report on fits: the order of its sections.
+#include "host/report/sections.h"
+
+// The pairs then tell the most, and so come first.
+static bool has_failed_nuts(const Subjects *subjects) {
+    for (const Subject *at = subjects->at; at < subjects->at + subjects->count; at++)
+        if (!at->summary->converged && fit_statistic(at->fit, "diverging"))
+            return true;
+    return false;
+}
+
+kc_status kc_report_fits(const kc_fit *const *fits, const char *const *names, int count,
+                         const kc_report_options *options, kc_report **report, kc_error *error) {
+    if (count < 1 || count > KC_REPORT_MAX_FITS)
+        return FAIL(error, KC_BAD_OPTION, "a report takes from 1 to %d fits, not %d",
+                    KC_REPORT_MAX_FITS, count);
+    if (options && !(isfinite(options->first_time + options->time_step) && options->time_step >= 0))
+        return FAIL(error, KC_BAD_OPTION, "times need a finite start, and a positive step");
+    g_auto(Page) page = page_open(options, count > 1           ? "Fits side by side"
+                                           : names && names[0] ? names[0]
+                                                               : "Posterior");
+    Subjects subjects;
+    TRY(subjects_open(&page, fits, names, count, &subjects, error));
+    add_verdicts(&page, &subjects);
+    if (has_failed_nuts(&subjects))
+        TRY(add_pairs(&page, &subjects, error));
+    TRY(add_mixtures(&page, &subjects, error));
+    add_states(&page, &subjects);
+    add_summaries(&page, &subjects);
+    add_intervals(&page, &subjects);
+    if (!has_failed_nuts(&subjects))
+        TRY(add_pairs(&page, &subjects, error));
+    TRY(add_close_ups(&page, &subjects, error));
+    *report = page_finish(&page);
+    return KC_OK;
+}

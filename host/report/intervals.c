@@ -1,0 +1,287 @@
+// Forest plots, and predictions against observations. Both draw the summary's own quantiles.
+#include "host/base/numerals.h"
+#include "host/report/draws.h"
+#include "host/report/sections.h"
+
+enum { MOST_PANELS = 12, MOST_ROWS = 30, MOST_LABELLED_ROWS = 50, MOST_PREDICTIONS = 150 };
+
+static const double ROW_HEIGHT = 17,
+                    FIT_HEIGHT = 8; // Each further fit makes a row this much taller.
+
+typedef struct {
+    Figure *figure;
+    const Subjects *subjects;
+    const char *heading, *note;
+    const GPtrArray *elements; // Of the first fit that has them.
+    const kc_array *observed;  // Or NULL.
+} Forest;
+
+// Observations are in C's order, and elements in Stan's.
+static double observation(const kc_array *observed, const Element *element) {
+    int64_t place = 0, rest = element->index;
+    for (int d = 0; d < observed->rank; d++) {
+        place = place * observed->dims[d] + rest % observed->dims[d];
+        rest /= observed->dims[d];
+    }
+    return observed->values[place];
+}
+
+// NaN if the fit has no such element.
+static Interval interval_in(const Subject *subject, const Element *element) {
+    const Element *own = subject_element(subject, element->row->name);
+    return own ? element_interval(own) : (Interval){NAN, NAN, NAN, NAN, NAN};
+}
+
+static const char *row_name(Arena *arena, const Element *element) {
+    const kc_summary_row *row = element->row;
+    const char *name = row->label && element->group->variable->info.rank == 1
+                           ? row->label
+                           : element_title(arena, element);
+    return isfinite(row->median)
+               ? name
+               : arena_printf(arena, "%s (%s)", name, isnan(row->median) ? "NaN" : "infinite");
+}
+
+static void add_keys(const Forest *forest, KeyShape shape) {
+    const Subjects *subjects = forest->subjects;
+    for (int s = 0; s < subjects->count; s++)
+        figure_add_key(forest->figure, subjects->count > 1 ? KEY_LINE : shape, palette(s),
+                       subjects->count > 1 ? subjects->at[s].name : INTERVAL_KEY);
+}
+
+static void draw_rows(const Forest *forest) {
+    Arena *arena = forest->figure->arena;
+    const int fits = forest->subjects->count, count = (int)forest->elements->len;
+    GPtrArray *names = arena_list(arena);
+    Interval *intervals = ARENA_NEW(arena, Interval, (count * fits));
+    double *observed = ARENA_NEW(arena, double, count);
+    for (int i = 0; i < count; i++) {
+        const Element *element = forest->elements->pdata[i];
+        list_add(names, row_name(arena, element));
+        observed[i] = forest->observed ? observation(forest->observed, element) : NAN;
+        for (int s = 0; s < fits; s++)
+            intervals[i * fits + s] = interval_in(&forest->subjects->at[s], element);
+    }
+    const double pitch = ROW_HEIGHT + (fits - 1) * FIT_HEIGHT;
+    Frame frame = {
+        forest->heading, forest->note, pitch * (count + 0.2), {.extent = NO_EXTENT}, .rows = names};
+    extent_add_intervals(&frame.x.extent, intervals, count * fits);
+    extent_add_all(&frame.x.extent, observed, count);
+    Plot *plot = plot_new(forest->figure, frame);
+    if (frame.x.extent.low < 0 && frame.x.extent.high > 0)
+        plot_segment(plot, "guide", 0, -INFINITY, 0, INFINITY);
+    for (int i = 0; i < count; i++)
+        for (int s = 0; s < fits; s++)
+            plot_interval_across(plot, palette(s), element_title(arena, forest->elements->pdata[i]),
+                                 intervals[i * fits + s],
+                                 i + (s - (fits - 1) / 2.0) * FIT_HEIGHT / pitch);
+    add_keys(forest, KEY_INTERVAL);
+    if (!forest->observed)
+        return;
+    plot_crosses(plot, "ink", (Points){count, observed, evenly_spaced(arena, 0, 1, count)});
+    figure_add_key(forest->figure, KEY_MARK, "ink", "observed");
+}
+
+// A long variable with no labels is most often in some order, such as time.
+static void draw_by_index(const Forest *forest) {
+    Arena *arena = forest->figure->arena;
+    const int64_t fits = forest->subjects->count, count = forest->elements->len;
+    Interval *intervals = ARENA_NEW(arena, Interval, (count * fits));
+    double *x = ARENA_NEW(arena, double, count);
+    for (int64_t i = 0; i < count; i++) {
+        const Element *element = forest->elements->pdata[i];
+        x[i] = (double)element->index + 1;
+        for (int s = 0; s < fits; s++)
+            intervals[s * count + i] = interval_in(&forest->subjects->at[s], element);
+    }
+    const Element *first = forest->elements->pdata[0];
+    const bool is_vector = first->group->variable->info.rank == 1;
+    Frame frame = {forest->heading, forest->note, 200,
+                   .x = {{x[0], x[count - 1]},
+                         is_vector ? "index" : "element, first index fastest",
+                         .is_integer = true},
+                   .y.extent = NO_EXTENT};
+    extent_add_intervals(&frame.y.extent, intervals, count * fits);
+    Plot *plot = plot_new(forest->figure, frame);
+    for (int s = 0; s < fits; s++)
+        plot_fan(plot, palette(s), x, intervals + s * count, count);
+    add_keys(forest, KEY_FAN);
+}
+
+static int by_falling_median(const void *left, const void *right) {
+    const double a = (*(Element *const *)left)->row->median;
+    const double b = (*(Element *const *)right)->row->median;
+    return isunordered(a, b) ? !isnan(a) - !isnan(b) : (a < b) - (a > b);
+}
+
+static void draw_extremes(Forest forest) {
+    Arena *arena = forest.figure->arena;
+    GPtrArray *kept = arena_list(arena);
+    g_ptr_array_extend(kept, (GPtrArray *)forest.elements, NULL, NULL);
+    g_ptr_array_sort(kept, by_falling_median);
+    forest.note = arena_printf(arena, "the highest and lowest %d of %s", MOST_ROWS / 2,
+                               format_count(arena, kept->len));
+    g_ptr_array_remove_range(kept, MOST_ROWS / 2, kept->len - MOST_ROWS);
+    forest.elements = kept;
+    draw_rows(&forest);
+}
+
+static bool is_labelled(const Forest *forest) {
+    return ((const Element *)forest->elements->pdata[0])->row->label != NULL;
+}
+
+static bool suits_rows(const Forest *forest) {
+    return forest->elements->len <= (is_labelled(forest) ? MOST_LABELLED_ROWS : MOST_ROWS);
+}
+
+// Each prediction stands over its observation, so a good one crosses the diagonal.
+static void draw_against_diagonal(const Forest *forest) {
+    Arena *arena = forest->figure->arena;
+    const int64_t total = forest->elements->len, count = MIN(total, MOST_PREDICTIONS);
+    const Element **taken = ARENA_NEW(arena, const Element *, count);
+    Extent extent = NO_EXTENT;
+    for (int64_t i = 0; i < count; i++) {
+        taken[i] = forest->elements->pdata[spread_place(i, count, total)];
+        extent_add(&extent, observation(forest->observed, taken[i]));
+        for (int s = 0; s < forest->subjects->count; s++)
+            extent_add_intervals(&extent,
+                                 (Interval[]){interval_in(&forest->subjects->at[s], taken[i])}, 1);
+    }
+    const char *across =
+        count < total ? arena_printf(arena, "observed (%d shown)", (int)count) : "observed";
+    Plot *plot =
+        plot_new(forest->figure, (Frame){forest->heading, forest->note, 300, .x = {extent, across},
+                                         .y = {extent, "predicted"}});
+    plot_segment(plot, "guide", -INFINITY, -INFINITY, INFINITY, INFINITY);
+    for (int s = 0; s < forest->subjects->count; s++)
+        for (int64_t i = 0; i < count; i++) {
+            Interval predicted = interval_in(&forest->subjects->at[s], taken[i]);
+            plot_interval_upright(plot, palette(s), element_title(arena, taken[i]),
+                                  observation(forest->observed, taken[i]), predicted);
+        }
+    add_keys(forest, KEY_INTERVAL);
+}
+
+static const char *describe_coverage(const Forest *forest) {
+    Arena *arena = forest->figure->arena;
+    GString *text = markup_new(arena);
+    for (int s = 0; s < forest->subjects->count; s++) {
+        int64_t covered = 0;
+        for (guint i = 0; i < forest->elements->len; i++) {
+            const Element *element = forest->elements->pdata[i];
+            const Interval interval = interval_in(&forest->subjects->at[s], element);
+            const double value = observation(forest->observed, element);
+            covered += value >= interval.outer_low && value <= interval.outer_high;
+        }
+        const Element *first = forest->elements->pdata[0];
+        const bool has_it = subject_element(&forest->subjects->at[s], first->row->name);
+        g_string_append_printf(text, "%s%s", s > 0 ? ", " : "",
+                               has_it ? format_count(arena, covered) : "–");
+    }
+    return arena_printf(arena, "90%% intervals hold %s of %s", text->str,
+                        format_count(arena, forest->elements->len));
+}
+
+static void draw_predictions(Forest forest) {
+    forest.note = describe_coverage(&forest);
+    if (suits_rows(&forest))
+        draw_rows(&forest);
+    else
+        draw_against_diagonal(&forest);
+}
+
+static void draw_variable(Forest forest) {
+    if (suits_rows(&forest))
+        draw_rows(&forest);
+    else if (is_labelled(&forest))
+        draw_extremes(forest);
+    else
+        draw_by_index(&forest);
+}
+
+// Whether the forest plots leave the variable out, or have it already from an earlier fit.
+static bool is_passed_over(const Subjects *subjects, const Subject *subject, const Group *group) {
+    if (group->shown->len == 0 || group->variable->info.role == KC_STATISTIC ||
+        is_in_mixture_figure(subject, group) || is_in_states_figure(subject, group))
+        return true;
+    const Element *last = group->shown->pdata[group->shown->len - 1];
+    for (const Subject *earlier = subjects->at; earlier < subject; earlier++)
+        if (subject_element(earlier, last->row->name))
+            return true;
+    return false;
+}
+
+// Scalars share a panel if their intervals are of like size and place.
+static bool can_join(const GPtrArray *scalars, const Element *scalar) {
+    static const double MOST_SQUEEZE = 25; // Of the axis to the narrowest interval.
+    Extent all = NO_EXTENT;
+    double narrowest = INFINITY;
+    for (guint i = 0; i <= scalars->len; i++) {
+        const Interval interval = element_interval(i < scalars->len ? scalars->pdata[i] : scalar);
+        extent_add_intervals(&all, &interval, 1);
+        if (interval.outer_high > interval.outer_low)
+            narrowest = fmin(narrowest, interval.outer_high - interval.outer_low);
+    }
+    return scalars->len < MOST_ROWS && all.high - all.low <= MOST_SQUEEZE * narrowest;
+}
+
+static GPtrArray *panel_for_scalar(Arena *arena, GPtrArray *panels, const Element *scalar) {
+    for (guint i = 0; i < panels->len; i++)
+        if (can_join(panels->pdata[i], scalar))
+            return panels->pdata[i];
+    return row_new(arena, panels);
+}
+
+// Lists a Forest for each panel: those of variables with dimensions, then those of scalars.
+static GPtrArray *plan_forests(const Page *page, const Subjects *subjects) {
+    Arena *arena = page->arena;
+    GPtrArray *forests = arena_list(arena), *scalars = arena_list(arena);
+    for (const Subject *at = subjects->at; at < subjects->at + subjects->count; at++)
+        for (guint g = 0; g < at->groups->len; g++) {
+            const Group *group = at->groups->pdata[g];
+            const kc_variable *info = &group->variable->info;
+            if (is_passed_over(subjects, at, group))
+                continue;
+            const Forest forest = {.subjects = subjects,
+                                   .heading = info->name,
+                                   .elements = group->shown,
+                                   .observed = fit_replicated(at->fit, page->options.data, info)};
+            if (info->rank > 0 || forest.observed)
+                list_add(forests, arena_copy(arena, &forest, 1, sizeof forest));
+            else
+                list_add(panel_for_scalar(arena, scalars, group->elements), group->elements);
+        }
+    for (guint i = 0; i < scalars->len; i++) {
+        const Forest forest = {.subjects = subjects, .elements = scalars->pdata[i]};
+        list_add(forests, arena_copy(arena, &forest, 1, sizeof forest));
+    }
+    return forests;
+}
+
+void add_intervals(Page *page, const Subjects *subjects) {
+    Figure *forest = figure_new(page->arena, "forest", 2, "Posterior intervals",
+                                "Thick bars hold half of the posterior and thin ones 90%: look at "
+                                "which overlap.");
+    Figure *predictions =
+        figure_new(page->arena, "predictions", 2, "Predictions against observations",
+                   "About nine observations in ten should lie within their 90% intervals, and the "
+                   "misses should show no pattern.");
+    const GPtrArray *plans = plan_forests(page, subjects);
+    int left_out = 0;
+    for (guint i = 0; i < plans->len; i++) {
+        Forest *plan = plans->pdata[i];
+        plan->figure = plan->observed ? predictions : forest;
+        if (plan->figure->panels->len == MOST_PANELS)
+            left_out++;
+        else if (plan->observed)
+            draw_predictions(*plan);
+        else
+            draw_variable(*plan);
+    }
+    if (left_out > 0)
+        forest->caption =
+            arena_printf(page->arena, "%s To see the other %s, name their variables.",
+                         forest->caption, format_counted(page->arena, left_out, "panel"));
+    page_add_figure(page, forest);
+    page_add_figure(page, predictions);
+}
