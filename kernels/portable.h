@@ -11,6 +11,7 @@
 //   VECTORISE(clauses)              before a loop with independent iterations: OpenMP's `simd`
 //   UNROLL                          before a hot loop of a few rounds, fixed in number
 //   KEEP_ROLLED                     before a long fixed loop that would be slow to compile flat
+//   prefetch(address)               starts bringing it to a CPU's cache; any address is safe
 //   thread_rank(), thread_count()
 //   block_sync()                    all threads of the block must call it
 //   block_sum(x), block_max(x)      all must call it and all receive the result; it also syncs

@@ -2,6 +2,7 @@
 
 #include "host/ir/emit.h"
 #include "host/ir/passes/passes.h"
+#include "host/ir/passes/products.h"
 
 // In a gradient each iteration may need room on a tape.
 static const Limits GRADIENT_LIMITS = {.iterations = 1000, .size = 1000};
@@ -35,15 +36,7 @@ static kc_status optimise(Routine *routine, Limits limits, const kc_progress *pr
     return KC_OK;
 }
 
-kc_status ir_compile_density(Routine *routine, const kc_progress *progress, Density *density,
-                             kc_error *error) {
-    TRY(optimise(routine, GRADIENT_LIMITS, progress, error));
-    ir_simplify(routine, HOIST_CERTAIN, true);
-    TRY(ir_collapse_sums(routine, error));
-    ir_unroll(routine);
-    ir_simplify(routine, HOIST_CERTAIN, true);
-    ir_sink_sums(routine);
-    ir_simplify(routine, HOIST_CERTAIN, true);
+static kc_status compile_gradient(Routine *routine, Density *density, kc_error *error) {
     TRY(ir_differentiate(routine, error));
     ir_simplify(routine, HOIST_SPECULATIVE, true);
     ir_memoise(routine);
@@ -59,11 +52,61 @@ kc_status ir_compile_density(Routine *routine, const kc_progress *progress, Dens
     return KC_OK;
 }
 
+kc_status ir_compile_density(Routine *routine, const kc_progress *progress, Density *density,
+                             kc_error *error) {
+    TRY(optimise(routine, GRADIENT_LIMITS, progress, error));
+    ir_simplify(routine, HOIST_CERTAIN, true);
+    TRY(ir_collapse_sums(routine, error));
+    ir_unroll(routine);
+    ir_simplify(routine, HOIST_CERTAIN, true);
+    ir_sink_sums(routine);
+    ir_simplify(routine, HOIST_CERTAIN, true);
+    routine->forward = routine->body;
+    const ProductSize products = ir_find_products(routine);
+    TRY(compile_gradient(routine, density, error));
+    density->products = products;
+    return KC_OK;
+}
+
 kc_status ir_compile_team(Routine *routine, Density *density, kc_error *error) {
     TRY(ir_form_team(routine, error));
     ir_place_barriers(routine);
     density->shared_operations = MAX(density->operations - work_of(routine, true), 0);
     return ir_emit(routine, true, &density->team, error);
+}
+
+static void join_causes(Arena *arena, SplitDensity *split, const ModelCode *outer) {
+    split->cause_count = outer->cause_count + split->rows.cause_count;
+    const char **causes = ARENA_NEW(arena, const char *, split->cause_count);
+    for (int i = 0; i < split->cause_count; i++)
+        causes[i] =
+            i < outer->cause_count ? outer->causes[i] : split->rows.causes[i - outer->cause_count];
+    split->causes = causes;
+}
+
+kc_status ir_compile_split(Routine *routine, ProductPlan plan, bool for_team, Density *density,
+                           kc_error *error) {
+    SplitRoutines parts;
+    routine->body = routine->forward;
+    ir_survey(routine);
+    TRY(ir_split_products(routine, &parts, error));
+    SplitDensity *split = ARENA_NEW(routine->arena, SplitDensity, 1);
+    *split = (SplitDensity){.plan = plan, .layout = parts.layout};
+
+    ir_survey(parts.outer);
+    ir_simplify(parts.outer, HOIST_CERTAIN, true);
+    TRY(compile_gradient(parts.outer, &split->outer, error));
+    if (for_team)
+        TRY(ir_compile_team(parts.outer, &split->outer, error));
+
+    Density rows;
+    ir_survey(parts.rows);
+    ir_simplify(parts.rows, HOIST_CERTAIN, true);
+    TRY(compile_gradient(parts.rows, &rows, error));
+    split->rows = rows.solo;
+    join_causes(routine->arena, split, &split->outer.solo);
+    density->split = split;
+    return KC_OK;
 }
 
 kc_status ir_compile_generator(Routine *routine, const kc_progress *progress, ModelCode *code,

@@ -12,6 +12,10 @@ kc_status ir_compile_density(Routine *routine, const kc_progress *progress, Dens
 // Adds the code for larger teams to the density that was compiled from this routine.
 kc_status ir_compile_team(Routine *routine, Density *density, kc_error *error);
 
+// In the place of that, splits the density around its products, which it must have.
+kc_status ir_compile_split(Routine *routine, ProductPlan plan, bool for_team, Density *density,
+                           kc_error *error);
+
 // Compiles a routine that only writes its output.
 kc_status ir_compile_generator(Routine *routine, const kc_progress *progress, ModelCode *code,
                                kc_error *error);

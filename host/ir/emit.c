@@ -60,6 +60,8 @@ static const char *name_of(Emitter *e, const Var *var) {
 static const char *element(Emitter *e, const Var *var, const Node *index) {
     if (var->is_cell)
         return name_of(e, var);
+    if (var->kind == VAR_PRODUCTS)
+        return TEXT("chunk.products[%s * chunk.step]", value(e, index));
     const bool is_plain = var->kind == VAR_DATA || e->places[var->number].is_automatic;
     return TEXT(is_plain ? "%s[%s]" : "%s[SLOT(%s)]", name_of(e, var), value(e, index));
 }
@@ -203,6 +205,7 @@ static void emit_node(Emitter *e, const Node *node) {
     case OP_CHECK: emit_rejection(e, node->site, lanes(e, node->args[0])); break;
     case OP_INDEX: emit_index(e, node); break;
     case OP_IS_LEADER: define(e, node, "team_rank() == 0"); break;
+    case OP_FIRST_ROW: define(e, node, "chunk.first_row"); break;
     case OP_TEAM_SYNC: line(e, "team_sync();"); break;
     case OP_TEAM_SUM: define(e, node, TEXT("team_sum(%s)", lanes(e, node->args[0]))); break;
     case OP_TEAM_FIRST: {
@@ -270,8 +273,12 @@ static void emit_routine(Emitter *e) {
          "DEVICE %s(const ModelContext *model, const real *RESTRICT position, real *RESTRICT "
          "output, "
          "real *rejection%s) {",
-         routine->target ? "real model_gradient" : "void model_generate",
-         routine->target ? "" : ", Random *random");
+         routine->products ? "real model_rows"
+         : routine->target ? "real model_gradient"
+                           : "void model_generate",
+         routine->products ? ", Chunk chunk"
+         : routine->target ? ""
+                           : ", Random *random");
     for (guint i = 0; i < routine->vars->len; i++) {
         const Var *var = routine->vars->pdata[i];
         const bool is_int = var->type == TYPE_INT;

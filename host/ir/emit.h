@@ -8,8 +8,8 @@
 #include "host/ir/ir.h"
 #include "host/model/code.h"
 
-// A routine with a target becomes model_gradient, and one without it model_generate. The code lives
-// in the routine's arena. No text of the user's enters the source.
+// A routine with a target becomes model_gradient or model_rows, and one without it model_generate.
+// The code lives in the routine's arena. No text of the user's enters the source.
 kc_status ir_emit(Routine *routine, bool for_team, ModelCode *code, kc_error *error);
 
 #endif

@@ -135,6 +135,7 @@ void ir_survey(Routine *routine) {
     survey_var(routine, routine->input);
     survey_var(routine, routine->output);
     survey_var(routine, routine->target);
+    survey_var(routine, routine->products);
     survey_block(routine, routine->body, NULL);
 }
 

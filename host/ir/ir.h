@@ -35,6 +35,8 @@ typedef enum {
     VAR_INPUT,  // The position.
     VAR_OUTPUT, // The gradient, or the generated values.
     VAR_TARGET, // The log density. It is only added to.
+    // A second input. Each element is read once, and then its adjoint takes its place.
+    VAR_PRODUCTS,
 } VarKind;
 
 struct Var {
@@ -101,6 +103,8 @@ typedef struct {
     Arena *arena;
     Block *body;
     Var *input, *output, *target;
+    Var *products;  // Only in the rows of a split density, whose gradient adds to the output.
+    Block *forward; // A density's body before it was differentiated.
     int next_id;
     GHashTable *constants, *expressions; // Let equal nodes be shared.
     GPtrArray *nodes, *vars;             // All of them, in order. From ir_survey.

@@ -28,6 +28,7 @@ typedef enum {
     OP_TEAM_SUM,   // All members must reach these three.
     OP_TEAM_FIRST, // The leader's args[0].
     OP_TEAM_SYNC,
+    OP_FIRST_ROW, // Of the chunk that a routine with products is called for.
 
     // From here on, values that depend on their args alone.
     OP_CONVERT, OP_SELECT,

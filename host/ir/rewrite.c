@@ -78,6 +78,7 @@ Node *rewrite_copy(Rewrite *rewrite, Node *old) {
     case OP_TEAM_SUM:
     case OP_TEAM_FIRST:
     case OP_TEAM_SYNC:
+    case OP_FIRST_ROW:
         return ir_effect(
             b, (Node){.op = old->op, .type = old->type, .site = old->site, .args = {args[0]}});
     default: return rebuild_op(b, old, args);

@@ -3,7 +3,7 @@
 #define KILOCHAIN_MODEL_CODE_H
 
 #include "host/device/device.h"
-#include "kernels/model/data.h"
+#include "kernels/model/split.h"
 
 typedef struct {
     const char *source; // Defines a function as kernels/model/model.h describes.
@@ -16,6 +16,14 @@ typedef struct {
     const char *const *causes; // Why a point may be rejected, with the line of the program.
 } ModelCode;
 
+// Of the loop over rows that has the most products of data with vectors. All zero if none has any.
+typedef struct {
+    int64_t rows, width;     // The width is that of all its matrices together.
+    double outer_operations; // In the rest of the log density, without its gradient.
+} ProductSize;
+
+typedef struct SplitDensity SplitDensity;
+
 // A log density on the unconstrained scale.
 typedef struct {
     int dimension;
@@ -23,7 +31,30 @@ typedef struct {
     ModelCode team; // For any team. Its source is NULL where a team was not asked for.
     // Arithmetic operations in one gradient, and the part of them that a team shares out.
     double operations, shared_operations;
+    ProductSize products;
+    const SplitDensity *split; // If set, it is to be used in the place of the code above.
 } Density;
+
+typedef enum {
+    PRODUCTS_FUSED,   // Left in the density's own code.
+    PRODUCTS_CACHED,  // By kernels/model/split_cached.h.
+    PRODUCTS_LIBRARY, // By device_multiply.
+} ProductMethod;
+
+typedef struct {
+    ProductMethod method;
+    int block_rows; // That the library takes at once, or 0 to have them chosen.
+} ProductPlan;
+
+// See kernels/model/split.h.
+struct SplitDensity {
+    ProductPlan plan;
+    SplitLayout layout; // Its matrices are in the host's memory.
+    Density outer;
+    ModelCode rows;
+    int cause_count;
+    const char *const *causes; // Those of the outer density, and then those of the rows.
+};
 
 // Slots of workspace that one block needs.
 static inline int64_t model_work_slots(const ModelCode *code, TileShape shape) {

@@ -1,8 +1,9 @@
 #include "host/model/shape.h"
 
 enum {
-    MAX_THREADS = 256,      // In a block. More would leave each thread too few registers.
-    MANY_PARAMETERS = 256,  // From here on, one thread is too slow for a chain's vectors.
+    MAX_THREADS = 256,     // In a block. More would leave each thread too few registers.
+    MANY_PARAMETERS = 256, // From here on, one thread is too slow for a chain's vectors.
+    MEMBER_ELEMENTS = 8,
     MEMBER_OPERATIONS = 500 // A member's least share of a gradient: it must dwarf the barriers.
 };
 
@@ -34,6 +35,8 @@ TileShape model_shape(const Density *density, const DeviceTraits *traits, int64_
         return shape;
     if (read_override(traits, &asked))
         return asked;
+    if (density->split) // The sampler's vectors are all that its kernel has to share.
+        return (TileShape){1, largest_team(warp, most, density->dimension, MEMBER_ELEMENTS)};
 
     // A team waits while one member does the rest, so it pays only up to this size.
     const double shared = density->shared_operations;

@@ -44,7 +44,7 @@ static int automatic_chains(const Density *density, const DeviceTraits *traits) 
     int chains = traits->busy_chains;
     if (traits->max_team == 1) // The cores, not the threads, which must not change the draws.
         chains = MIN(chains, traits->info.lanes * (int)g_get_num_processors());
-    else if (model_shape(density, traits, chains).lanes == 1)
+    else if (density->split || model_shape(density, traits, chains).lanes == 1)
         chains /= 8;
     // A draw is held unconstrained, constrained and, as a rule, transformed.
     const double bytes = 3.0 * LEAST_DRAWS * sizeof(double) * density->dimension;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "host/model/shape.h"
+#include "host/nuts/feed.h"
 #include "host/nuts/metric.h"
 
 enum { WIDEST_PACK = 8 };
@@ -60,6 +61,7 @@ static void allocate(Sampler *sampler, int max_depth) {
 kc_status sampler_open(Sampler *sampler, const Density *density, const kc_sample_options *options,
                        const kc_run *run, kc_error *error) {
     const DeviceTraits *traits = device_traits(sampler->device);
+    density = density->split ? feed_density(sampler->arena, density) : density;
     sampler->density = density;
     sampler->chain_count = run->chains;
     sampler->shape = model_shape(density, traits, run->chains);
@@ -77,6 +79,8 @@ kc_status sampler_open(Sampler *sampler, const Density *density, const kc_sample
     sampler->convert = program_kernel(program, "nuts_convert");
     allocate(sampler, run->max_depth);
     TRY(device_finish(sampler->device, error));
+    if (density->split)
+        TRY(feed_open(sampler, program, error));
     sampler->chains = ARENA_NEW(sampler->arena, Chain, run->chains);
     sampler->reports =
         ARENA_NEW(sampler->arena, TileReport, tile_count(sampler->shape, run->chains));
@@ -119,15 +123,21 @@ static void convert(Sampler *sampler, double *rows, int64_t count, Conversion co
     device_launch(sampler->device, sampler->convert, grid, &args);
 }
 
+static kc_status advance(Sampler *sampler, Grid grid, kc_error *error) {
+    if (sampler->feed)
+        return feed_advance(sampler, grid, error);
+    device_launch(sampler->device, sampler->advance, grid, &sampler->args);
+    return device_download(sampler->device, sampler->reports, sampler->args.reports,
+                           grid.blocks * sizeof(TileReport), error);
+}
+
 static kc_status advance_until_rest(Sampler *sampler, const Round *round, kc_error *error) {
     const Grid grid = {tile_count(sampler->shape, sampler->chain_count),
                        sampler->shape.lanes * sampler->shape.team};
     const double all = (round->iterations + 1.0) * sampler->chain_count;
     for (double left = all; left > 0;) {
         sampler->args.max_steps = pacer_begin(&sampler->pacer);
-        device_launch(sampler->device, sampler->advance, grid, &sampler->args);
-        TRY(device_download(sampler->device, sampler->reports, sampler->args.reports,
-                            grid.blocks * sizeof(TileReport), error));
+        TRY(advance(sampler, grid, error));
         double steps = 0;
         left = 0;
         for (int64_t tile = 0; tile < grid.blocks; tile++) {

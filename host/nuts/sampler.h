@@ -7,6 +7,8 @@
 #include "kernels/nuts/args.h"
 #include "kilochain/stan.h"
 
+typedef struct Feed Feed;
+
 typedef struct {
     Arena *arena;
     Device *device;
@@ -14,6 +16,7 @@ typedef struct {
     const ModelCode *code;
     TileShape shape;
     Kernel *advance, *convert;
+    Feed *feed;              // NULL unless the density is split.
     double *scratch, *dense; // On the device, for ConvertArgs and Metric.
     NutsArgs args;           // Between rounds its points are in the model's coordinates.
     Pacer pacer;

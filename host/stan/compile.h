@@ -16,7 +16,7 @@ typedef struct {
 kc_status compile_density(CompiledDensity *compiled, const kc_model *model, kc_data *data,
                           uint64_t seed, kc_error *error);
 
-// Adds the code for teams, if the device has them.
+// Adds the code for teams if the device has them, or splits off the products if that suits it.
 kc_status compile_for_device(CompiledDensity *compiled, const Device *device, kc_error *error);
 
 #endif

@@ -13,6 +13,12 @@
 //     DEVICE void model_generate(const ModelContext *model, const real *position, real *output,
 //                                real *rejection, Random *random);
 // with a stream in random[l] for each lane.
+//
+// The rows of a split density (split.h) are generated, for a team of 1, as
+//     DEVICE real model_rows(const ModelContext *model, const real *scalars, real *adjoints,
+//                            real *rejection, Chunk chunk);
+// It is like model_gradient, but adds to the scalars' adjoints, and replaces each of the chunk's
+// products with its own.
 #ifndef KILOCHAIN_KERNELS_MODEL_MODEL_H
 #define KILOCHAIN_KERNELS_MODEL_MODEL_H
 
@@ -23,5 +29,11 @@ typedef struct {
     ModelData data;
     real *work; // A tile view of the block's own workspace. It need not last between calls.
 } ModelContext;
+
+typedef struct {
+    int first_row;
+    real *products; // [row - first_row][product], this many reals apart:
+    int64_t step;
+} Chunk;
 
 #endif

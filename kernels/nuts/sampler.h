@@ -1,6 +1,7 @@
 // The NUTS kernel, which is compiled at run time after a model's `model_gradient` and these:
 //   DIMENSION
 //   HOT_ON_CHIP     whether a tile's hot vectors fit in BLOCK_SHARED memory
+//   IS_FED          in the place of the model, where gradients are computed between launches
 //
 // In each step the whole tile evaluates one gradient, and then each chain takes its own way, so no
 // chain waits for another's tree.
@@ -10,6 +11,10 @@
 #include "kernels/model/model.h"
 #include "kernels/nuts/chain.h"
 #include "kernels/nuts/whiten.h"
+
+#ifdef IS_FED
+#include "kernels/nuts/fed.h"
+#endif
 
 // A lane beyond the last chain stays at rest.
 DEVICE void load_walker(Walker *w) {

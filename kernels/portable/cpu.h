@@ -20,6 +20,7 @@
     __attribute__((visibility("default"))) void name(const Args *args,                             \
                                                      int64_t block __attribute__((unused)))
 
+DEVICE void prefetch(const void *address) { __builtin_prefetch(address, 0, 2); }
 DEVICE int thread_rank(void) { return 0; }
 DEVICE int thread_count(void) { return 1; }
 DEVICE void block_sync(void) {}

@@ -35,6 +35,7 @@
 #define WARP 32
 #define WHOLE_WARP 0xffffffffu
 
+DEVICE void prefetch(const void *) {}
 DEVICE int thread_rank(void) { return threadIdx.x; }
 DEVICE int thread_count(void) { return blockDim.x; }
 DEVICE void block_sync(void) { __syncthreads(); }

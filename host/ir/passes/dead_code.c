@@ -51,6 +51,8 @@ static void complete(Routine *routine, bool *needs_node, bool data_only) {
 }
 
 static bool has_effect(const Node *node) {
+    if (node->op == OP_LOAD) // Even a product that is unused must be replaced by its adjoint.
+        return node->var->kind == VAR_PRODUCTS;
     return node->op == OP_CHECK || node->op == OP_INDEX || node->op == OP_PRINT ||
            node->op == OP_TEAM_SYNC || (is_write(node) && !is_local(node->var));
 }

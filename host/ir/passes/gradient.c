@@ -44,6 +44,8 @@ static bool becomes_active(const Gradient *g, const Node *node) {
 
 static void find_active(Gradient *g, const Routine *routine) {
     g->is_active[routine->input->number] = true;
+    if (routine->products)
+        g->is_active[routine->products->number] = true;
     for (bool has_changed = true; has_changed;) {
         has_changed = false;
         FOR_NODES (node, routine) {
@@ -102,12 +104,17 @@ static void contribute(Gradient *g, const Node *user, const Node *value, Node *a
 static void reverse_value(Gradient *g, Node *node) {
     Builder *b = &g->rewrite.build;
     const Adjoint *parts = &g->of_node[node->order];
-    if (!parts->sum && !parts->cell)
+    const bool is_product = node->op == OP_LOAD && node->var->kind == VAR_PRODUCTS;
+    if (!parts->sum && !parts->cell && !is_product)
         return;
     Node *adjoint = parts->cell ? ir_load(b, parts->cell, NULL) : ir_real(b, 0);
     adjoint = parts->sum ? ir_add(b, adjoint, parts->sum) : adjoint;
     if (node->op == OP_LOAD) {
-        ir_add_to(b, g->shadows[node->var->number], tape_primal(&g->tape, node->args[0]), adjoint);
+        Node *index = tape_primal(&g->tape, node->args[0]);
+        if (is_product)
+            ir_store(b, node->var, index, adjoint);
+        else
+            ir_add_to(b, g->shadows[node->var->number], index, adjoint);
         return;
     }
     FOR_ARGS (i, node) {
@@ -245,7 +252,8 @@ kc_status ir_differentiate(Routine *routine, kc_error *error) {
     Builder *b = &g.rewrite.build;
     *b = ir_builder(routine);
     b->is_relaxed = true;
-    ir_fill(b, routine->output, ir_int(b, routine->output->size), ir_real(b, 0));
+    if (!routine->products)
+        ir_fill(b, routine->output, ir_int(b, routine->output->size), ir_real(b, 0));
     joint_block(&g, old);
     ir_survey(routine);
     if (g.stuck)

@@ -1,0 +1,78 @@
+"""Times logistic regression with each way of taking its product: ./dev bench products
+
+It gives gradients a second inside NUTS on the CPU, and the share of the rate at which NumPy's BLAS
+multiplies large square matrices that their two products amount to.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from bench.common.program import ROOT, kilochain
+
+SIZES = ["1000x25", "5000x20", "10000x100", "100000x100", "500x2000"]
+METHODS = ["fused", "cached", "library"]
+WORK = 5e8  # Entries of the matrix times chains times iterations: it sets the length of a run.
+
+DGEMM = """
+import numpy, timeit
+a = numpy.ones((2000, 2000))
+print(2 * 2000**3 / min(timeit.repeat(lambda: a @ a, number=1, repeat=5)))
+"""
+
+
+def dgemm_rate(threads: int) -> float:
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": str(threads)}
+    return float(subprocess.check_output([sys.executable, "-c", DGEMM], env=environment))
+
+
+def write_data(path: Path, rows: int, columns: int) -> None:
+    generator = np.random.default_rng(1)
+    x = generator.normal(size=(rows, columns)).round(4)
+    odds = np.exp(x @ generator.normal(scale=1.5 / columns**0.5, size=columns))
+    y = (generator.random(rows) < odds / (1 + odds)).astype(int)
+    path.write_text(json.dumps({"N": rows, "K": columns, "x": x.tolist(), "y": y.tolist()}))
+
+
+def gradient_rate(data: Path, entries: int, chains: int, threads: int, method: str) -> float:
+    length = min(max(int(WORK / entries / chains), 5), 100)
+    counts = f"--chains {chains} --warmup {length} --draws {length} --threads {threads}"
+    os.environ["KILOCHAIN_PRODUCTS"] = method
+    words = f"{counts} --max-depth 4 --seed 1 --device cpu".split()
+    fit = kilochain("sample", str(ROOT / "bench/gpu/logistic.stan"), "--data", str(data), *words)
+    return float(fit["gradients"] / (fit["seconds"]["warmup"] + fit["seconds"]["sampling"]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench products", description=__doc__)
+    parser.add_argument("--sizes", nargs="+", default=SIZES, metavar="ROWSxCOLUMNS")
+    parser.add_argument("--chains", nargs="+", type=int, default=[8, 16, 64])
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
+    parser.add_argument("--threads", type=int, default=1)
+    options = parser.parse_args()
+    dgemm = dgemm_rate(options.threads)
+    print(f"Threads: {options.threads}. DGEMM: {dgemm / 1e9:.1f} Gflop/s.\n")
+    print("| Size | Chains |", " | ".join(options.methods), "|")
+    print("|---|" + "--:|" * (1 + len(options.methods)))
+    with tempfile.TemporaryDirectory() as folder:
+        data = Path(folder) / "data.json"
+        for size in options.sizes:
+            rows, columns = map(int, size.split("x"))
+            write_data(data, rows, columns)
+            for chains in options.chains:
+                rates = [
+                    gradient_rate(data, rows * columns, chains, options.threads, method)
+                    for method in options.methods
+                ]
+                cells = [f"{rate:,.0f} ({4 * rows * columns * rate / dgemm:.0%})" for rate in rates]
+                print(f"| {rows:,} x {columns:,} | {chains} |", " | ".join(cells), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
