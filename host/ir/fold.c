@@ -97,7 +97,7 @@ static Node *fold_product(Builder *b, Node *x, Node *y) {
         return negate(b, ir_multiply(b, x, y->args[0]));
     if (b->is_relaxed && is_constant(y) && x->op == OP_MULTIPLY && is_constant(x->args[1]))
         return ir_multiply(b, x->args[0], ir_multiply(b, x->args[1], y));
-    return b->is_relaxed && b->hoisting == HOIST_SPECULATIVE && is_number(y, 0) ? y : NULL;
+    return NULL; // Not even for a zero factor: a NaN in the other must still reject the point.
 }
 
 static Node *fold_sum(Builder *b, Node *x, Node *y) {
