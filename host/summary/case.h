@@ -12,6 +12,7 @@
 #define TOLERABLE_BIAS 0.02
 
 typedef struct {
+    const kc_fit *fit;
     const Reduction *reduction;
     kc_summary *summary;
     Arena *arena;
@@ -48,8 +49,10 @@ typedef struct {
 Flaw case_worst_flaw(const Case *c, Measure *measure);
 
 // The checks, each of which warns and rejects as it finds cause.
+void check_propriety(Case *c);
 void check_sampler(Case *c); // Divergences, and tails that the sampler cannot enter.
 void check_chains(Case *c);  // Stuck chains, warm-up, and agreement.
 void check_precision(Case *c);
+void check_moments(Case *c); // It only warns.
 
 #endif

@@ -30,9 +30,10 @@ static void check_values(Case *c) {
 }
 
 void judge(const kc_fit *fit, const Reduction *reduction, Arena *arena, kc_summary *summary) {
-    Case c = {reduction, summary, arena, .warnings = arena_list(arena)};
+    Case c = {fit, reduction, summary, arena, .warnings = arena_list(arena)};
     for (guint i = 0; i < fit->warnings->len; i++)
         case_warn(&c, "%s", (const char *)fit->warnings->pdata[i]);
+    check_propriety(&c);
     check_values(&c);
     check_sampler(&c);
     if (reduction->shape.draws < LEAST_DRAWS && (c.has_parameters || c.tested > 0)) {
@@ -41,6 +42,7 @@ void judge(const kc_fit *fit, const Reduction *reduction, Arena *arena, kc_summa
     } else {
         check_chains(&c);
         check_precision(&c);
+        check_moments(&c);
     }
 
     summary->converged = !c.fault;

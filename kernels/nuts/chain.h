@@ -30,15 +30,17 @@ DEVICE double *point_row(const Walker *w) {
     return w->args->points + (int64_t)w->number * DIMENSION;
 }
 
-// Chains of one superchain draw the same points.
+// Chains of one superchain draw the same points, and those of the next their mirror images. So even
+// two chains start on both sides of a symmetry, such as that of a sign or of a mixture's labels.
 DEVICE void draw_start(Walker *w) {
     const NutsArgs *args = w->args;
+    const int superchain = w->number / args->superchain_size;
+    const double reach = superchain % 2 ? -args->init_radius : args->init_radius;
     real *position = position_of(w);
     FOR_ELEMENTS (i) {
-        Random stream = random_stream(args->seed, RANDOM_START, w->number / args->superchain_size,
-                                      w->chain.starts);
+        Random stream = random_stream(args->seed, RANDOM_START, superchain / 2, w->chain.starts);
         stream.counter.word[0] = i;
-        ELEMENT(position, i) = args->init_radius * (2 * random_uniform(&stream) - 1);
+        ELEMENT(position, i) = reach * (2 * random_uniform(&stream) - 1);
     }
     w->chain.starts++;
     w->chain.tally.attempts++;
