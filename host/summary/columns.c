@@ -9,7 +9,7 @@ void reduce_prepare(Device *device) {
 
 G_STATIC_ASSERT(MAX_LEVELS - LEVEL_USER == KC_MAX_QUANTILES);
 
-static SplitShape split_shape(const kc_run *run) {
+SplitShape split_shape(const kc_run *run) {
     SplitShape shape = {.chains = run->chains, .draws = run->draws, .superchain_size = 1};
     shape.length = shape.chains * shape.draws;
     if (run->superchain_size > 1 && run->chains % run->superchain_size == 0)
@@ -25,25 +25,38 @@ static SplitShape split_shape(const kc_run *run) {
     return shape;
 }
 
-// Doubles for one series, laid out by series_of in the kernel, and aligned for any vector.
-static int64_t work_size(const SplitShape *shape) {
+int64_t series_work_size(const SplitShape *shape) {
     const int64_t transform = shape->side_by_side * shape->padded;
     return 8 * chunks_of(transform + 3 * shape->span + MAX(shape->padded, shape->rows), 8);
 }
 
-// Columns enough to give every thread work, which on a CPU keeps the scratch in the cache, and
-// never more than fit in a tenth of the memory.
-static int64_t batch_columns(const DeviceTraits *traits, const Batch *batch, int64_t count) {
+int64_t columns_per_batch(const DeviceTraits *traits, int64_t length, size_t bytes, int64_t count) {
     enum { VALUES_PER_THREAD = 1 << 14, MAX_VALUES = 1 << 27 };
-    const SplitShape *shape = &batch->shape;
     const int64_t threads = (int64_t)traits->info.processors * traits->max_team;
-    const int64_t busy = threads * chunks_of(VALUES_PER_THREAD, shape->length);
+    const int64_t busy = threads * chunks_of(VALUES_PER_THREAD, length);
+    const int64_t room =
+        MIN((int64_t)(traits->info.memory_bytes / 10 / bytes), MAX_VALUES / length);
+    return MAX(MIN(MIN(busy, room), count), 1);
+}
+
+static int64_t batch_columns(const DeviceTraits *traits, const Batch *batch, int64_t count) {
+    const SplitShape *shape = &batch->shape;
     const size_t bytes =
         sizeof(double) * (shape->length + SERIES_COUNT * (shape->length + batch->work_size)) +
         sizeof(ChainScreen) * shape->chains;
-    const int64_t room =
-        MIN((int64_t)(traits->info.memory_bytes / 10 / bytes), MAX_VALUES / shape->length);
-    return MAX(MIN(MIN(busy, room), count), 1);
+    return columns_per_batch(traits, shape->length, bytes, count);
+}
+
+static Grid chunk_grid(int64_t count) {
+    return reduce_grid(chunks_of(count, REDUCE_CHUNK), MIN(count, REDUCE_CHUNK));
+}
+
+const double *split_twiddles(Device *device, Arena *arena, const SplitShape *shape) {
+    const TwiddleArgs args = {2 * shape->padded,
+                              DEVICE_NEW(device, arena, double, 4 * shape->padded)};
+    device_launch(device, device_kernel(device, TOTALS, "reduce_tabulate_twiddles"),
+                  chunk_grid(args.count), &args);
+    return args.twiddles;
 }
 
 static void allocate_batch(Device *device, Arena *arena, const Reduction *reduction, Batch *batch) {
@@ -55,16 +68,12 @@ static void allocate_batch(Device *device, Arena *arena, const Reduction *reduct
     batch->series = DEVICE_NEW(device, arena, double, SERIES_COUNT * shape->length * columns);
     batch->work = DEVICE_NEW(device, arena, double, SERIES_COUNT * batch->work_size * columns);
     batch->normal_scores = DEVICE_NEW(device, arena, double, 2 * shape->kept);
-    batch->twiddles = DEVICE_NEW(device, arena, double, 4 * shape->padded);
+    batch->twiddles = split_twiddles(device, arena, shape);
     batch->marginals = DEVICE_NEW(device, arena, Marginal, count);
     batch->mixing = DEVICE_NEW(device, arena, Mixing, SERIES_COUNT * count);
     batch->screens = DEVICE_NEW(device, arena, ChainScreen, shape->chains * columns);
     batch->worst =
         device_clone(device, arena, reduction->screens, shape->chains, sizeof(ChainScreen));
-}
-
-static Grid chunk_grid(int64_t count) {
-    return reduce_grid(chunks_of(count, REDUCE_CHUNK), MIN(count, REDUCE_CHUNK));
 }
 
 // For kernels whose blocks share the columns.
@@ -116,8 +125,6 @@ static kc_status run_batches(Device *device, Batch batch, int64_t count,
     const SplitShape *shape = &batch.shape;
     device_launch(device, device_kernel(device, RANKS, "reduce_tabulate_scores"),
                   chunk_grid((shape->kept + 1) / 2), &batch);
-    device_launch(device, device_kernel(device, MIXING, "reduce_tabulate_twiddles"),
-                  chunk_grid(2 * shape->padded), &batch);
     for (; batch.first < count; batch.first += batch.columns) {
         TRY(progress_report(progress, "diagnostics", (double)batch.first / (double)count, error));
         batch.columns = MIN(batch.columns, count - batch.first);
@@ -153,7 +160,7 @@ kc_status reduce_columns(const kc_fit *fit, const kc_summary *summary, const kc_
 
     g_autoptr(Arena) scratch = arena_new();
     Batch batch = {.shape = reduction->shape, .table = fit->values};
-    batch.work_size = work_size(&batch.shape);
+    batch.work_size = series_work_size(&batch.shape);
     batch.columns = batch_columns(device_traits(device), &batch, count);
     set_levels(&batch, summary);
     allocate_batch(device, scratch, reduction, &batch);

@@ -36,6 +36,18 @@ kc_status reduce_sampler(const kc_fit *fit, kc_summary *summary, kc_error *error
 // Fills in the summary's predictives, in the arena.
 kc_status reduce_likelihoods(const kc_fit *fit, Arena *arena, kc_summary *summary, kc_error *error);
 
+SplitShape split_shape(const kc_run *run);
+
+// Doubles of work space for one series (kernels/reduce/series.h), aligned for any vector.
+int64_t series_work_size(const SplitShape *shape);
+
+// The twiddle factors of the shape's Fourier transform, on the device.
+const double *split_twiddles(Device *device, Arena *arena, const SplitShape *shape);
+
+// Of `count` columns that take `bytes` of scratch each: enough to give every thread work, which on
+// a CPU keeps the scratch in the cache, and never more than fit in a tenth of the memory.
+int64_t columns_per_batch(const DeviceTraits *traits, int64_t length, size_t bytes, int64_t count);
+
 // The blocks that take `count` items, `size` each.
 static inline int64_t chunks_of(int64_t count, int64_t size) { return (count + size - 1) / size; }
 

@@ -10,11 +10,12 @@
 #include "kernels/reduce/fourier.h"
 
 typedef struct {
-    const Batch *batch;
-    const double *series; // [row][sequence]
-    double *sums;         // [max(padded, rows)], by lag.
-    int64_t known;        // Lags that are summed so far.
-    double *transform;    // [padded][side_by_side]
+    const SplitShape *shape;
+    const double *twiddles; // [2 * padded][cosine, sine]
+    const double *series;   // [row][sequence]
+    double *sums;           // [max(padded, rows)], by lag.
+    int64_t known;          // Lags that are summed so far.
+    double *transform;      // [padded][side_by_side]
 } Lags;
 
 // This thread's part of the dot product.
@@ -28,8 +29,8 @@ DEVICE double partial_dot(const double *a, const double *b, int64_t count) {
 
 DEVICE void sum_next_lags(Lags *lags) {
     enum { STEP = 8 };
-    const int64_t width = lags->batch->shape.sequences;
-    const int64_t rows = lags->batch->shape.rows - lags->known;
+    const int64_t width = lags->shape->sequences;
+    const int64_t rows = lags->shape->rows - lags->known;
     const double *early = lags->series, *late = early + lags->known * width;
 
     // First the rows that have a partner at all eight lags, each loaded once for the eight.
@@ -60,7 +61,7 @@ DEVICE void sum_next_lags(Lags *lags) {
 
 // Loads the sequences from `first` on, as real and as imaginary parts, and pads them with zeros.
 DEVICE void load_sequences(const Lags *lags, int64_t first, const Spectra *spectra) {
-    const SplitShape *shape = &lags->batch->shape;
+    const SplitShape *shape = lags->shape;
     const int shift = spectra->row_shift;
     const int64_t filled = shape->rows << shift;
     FOR_BLOCK (i, filled) {
@@ -77,12 +78,11 @@ DEVICE void load_sequences(const Lags *lags, int64_t first, const Spectra *spect
 // Fills lags->sums with the power at each frequency, in bit-reversed order. The real part of the
 // autocorrelation of a + ib is the sum of a's and b's, so sequences are transformed in pairs.
 DEVICE void sum_power(const Lags *lags) {
-    const SplitShape *shape = &lags->batch->shape;
+    const SplitShape *shape = lags->shape;
     int shift = 0;
     while (2 * WIDTH << shift < min_index(shape->side_by_side, shape->sequences))
         shift++;
-    const Spectra spectra = {(Complex *)lags->transform, shape->padded, shift,
-                             lags->batch->twiddles};
+    const Spectra spectra = {(Complex *)lags->transform, shape->padded, shift, lags->twiddles};
     for (int64_t first = 0; first < shape->sequences; first += 2 * WIDTH << shift) {
         load_sequences(lags, first, &spectra);
         fourier_transform(&spectra);
@@ -105,8 +105,8 @@ DEVICE void sum_power(const Lags *lags) {
 // lanes, each transforms every WIDTH-th frequency, and a last step of decimation in time joins
 // them.
 COLD void sum_all_lags(Lags *lags) {
-    const int64_t padded = lags->batch->shape.padded, rows = padded / WIDTH;
-    const double *twiddles = lags->batch->twiddles;
+    const int64_t padded = lags->shape->padded, rows = padded / WIDTH;
+    const double *twiddles = lags->twiddles;
     block_sync(); // Readers of the direct sums are done.
     sum_power(lags);
     const Spectra spectra = {(Complex *)lags->transform, rows, 0, twiddles};
@@ -117,7 +117,7 @@ COLD void sum_all_lags(Lags *lags) {
         spectra.items[row] = item;
     }
     fourier_transform(&spectra);
-    FOR_BLOCK (lag, lags->batch->shape.rows) {
+    FOR_BLOCK (lag, lags->shape->rows) {
         const Complex item = spectra.items[bit_reversed(lag & (rows - 1), rows)];
         double sum = 0;
         FOR_LANES (l) {
@@ -126,7 +126,7 @@ COLD void sum_all_lags(Lags *lags) {
         }
         lags->sums[lag] = sum / padded;
     }
-    lags->known = lags->batch->shape.rows;
+    lags->known = lags->shape->rows;
     block_sync();
 }
 
@@ -134,11 +134,11 @@ COLD void sum_all_lags(Lags *lags) {
 // tells that the caller expects to go on for many more.
 DEVICE double autocovariance(Lags *lags, int64_t lag, bool needs_many) {
     while (lag >= lags->known)
-        if (lags->batch->shape.padded > 0 && (needs_many || lags->known >= DIRECT_LAGS))
+        if (lags->shape->padded > 0 && (needs_many || lags->known >= DIRECT_LAGS))
             sum_all_lags(lags);
         else
             sum_next_lags(lags);
-    return lags->sums[lag] / lags->batch->shape.kept;
+    return lags->sums[lag] / lags->shape->kept;
 }
 
 #endif

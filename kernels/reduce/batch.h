@@ -88,11 +88,11 @@ typedef struct {
     const bool *is_judged;    // [all columns]
     double *values;           // [column][length], split.
     double *series;           // [kind][column][length]
-    double *work;             // [kind][column][work_size], which series_of divides.
+    double *work;             // [kind][column][work_size], which series_in divides.
     int64_t work_size;
 
     double *normal_scores;    // [whole, half][kept], by rank from 1 and from 1.5.
-    double *twiddles;         // [2 * padded][cosine, sine]
+    const double *twiddles;   // [2 * padded][cosine, sine]
     const double *diverging;  // [length], split; NULL if no draw diverged.
     const double *acceptance; // [rows - 1][sequence], of the transition from each draw; or NULL.
 
@@ -104,6 +104,11 @@ typedef struct {
     ChainScreen *screens; // [column][chain]
     ChainScreen *worst;   // [chain], over the judged columns so far.
 } Batch;
+
+typedef struct {
+    int64_t count;
+    double *twiddles; // [count][cosine, sine]
+} TwiddleArgs;
 
 // Sorted columns, and where each value came from.
 typedef struct {

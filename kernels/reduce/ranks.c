@@ -1,6 +1,7 @@
 // From a fit's columns to their quantiles and the normal scores of their ranks. A column is sorted
 // once: its distances from the median are put in order by merging outwards.
 #include "kernels/math/normal.h"
+#include "kernels/reduce/layout.h"
 #include "kernels/reduce/marginal.h"
 
 // A block takes a chunk of the lower half of the ranks, and tabulates Blom's scores for them and
@@ -26,33 +27,18 @@ typedef struct {
 } Share;
 
 DEVICE Share share_of(const Batch *batch, int64_t block) {
-    const int64_t chunks = (batch->shape.length + REDUCE_CHUNK - 1) / REDUCE_CHUNK;
+    const int64_t chunks = column_chunks(&batch->shape);
     const Share share = {block / chunks, block % chunks};
     return share;
 }
 
 // Blocks share the columns, and lay them out as batch.h describes.
 KERNEL(reduce_split, Batch) {
-    const SplitShape shape = args->shape;
+    const int64_t length = args->shape.length;
     const Share share = share_of(args, block);
-    const double *READ_ONLY from =
-        args->table + args->column_of[args->first + share.column] * shape.length;
-    double *RESTRICT to = args->values + share.column * shape.length;
-
-    const int64_t chunks = (shape.length + REDUCE_CHUNK - 1) / REDUCE_CHUNK;
-    const int64_t pieces = (shape.rows + SPLIT_ROWS - 1) / SPLIT_ROWS * shape.sequences;
-    FOR_CHUNK (piece, share.chunk, (pieces + chunks - 1) / chunks, pieces) {
-        const int64_t sequence = (uint32_t)piece % (uint32_t)shape.sequences;
-        const int64_t first = (int64_t)((uint32_t)piece / (uint32_t)shape.sequences) * SPLIT_ROWS;
-        const int64_t start = sequence < shape.chains
-                                  ? sequence * shape.draws
-                                  : (sequence - shape.chains + 1) * shape.draws - shape.rows;
-        for (int i = 0; i < SPLIT_ROWS; i++)
-            if (first + i < shape.rows)
-                to[(first + i) * shape.sequences + sequence] = from[start + first + i];
-    }
-    FOR_CHUNK (chain, share.chunk, REDUCE_CHUNK, shape.length - shape.kept)
-        to[shape.kept + chain] = from[chain * shape.draws + shape.rows];
+    split_chunk(args->shape, share.chunk,
+                args->table + args->column_of[args->first + share.column] * length,
+                args->values + share.column * length);
 }
 
 // A block takes a column.
@@ -87,7 +73,6 @@ KERNEL(reduce_marginal, RankArgs) {
 
 // A block takes a column, and leaves out the middle draws of its chains, which have no rank.
 KERNEL(reduce_drop_middles, RankArgs) {
-    BLOCK_SHARED int64_t kept_by[REDUCE_THREADS];
     const SplitShape shape = args->batch.shape;
     const int64_t column = block * shape.length;
     const int64_t run = (shape.length + thread_count() - 1) / thread_count();
@@ -97,11 +82,7 @@ KERNEL(reduce_drop_middles, RankArgs) {
     int64_t kept = 0;
     for (int64_t k = begin; k < end; k++)
         kept += args->from.order[k] < shape.kept;
-    kept_by[thread_rank()] = kept;
-    block_sync();
-    int64_t next = column;
-    for (int thread = 0; thread < thread_rank(); thread++)
-        next += kept_by[thread];
+    int64_t next = column + sum_before_thread(kept);
     for (int64_t k = begin; k < end; k++)
         if (args->from.order[k] < shape.kept) {
             args->to.values[next] = args->from.values[k];

@@ -1,5 +1,13 @@
 #include "kernels/reduce/totals.h"
-#include "kernels/portable.h"
+#include "kernels/reduce/batch.h"
+#include "kernels/reduce/fourier.h"
+
+// A block takes a chunk of the twiddle factors. It is in this small program so that no user of
+// them need compile another's large one.
+KERNEL(reduce_tabulate_twiddles, TwiddleArgs) {
+    FOR_CHUNK (entry, block, REDUCE_CHUNK, args->count)
+        tabulate_twiddle(args->twiddles, entry);
+}
 
 // A block takes a chunk of the draws.
 KERNEL(reduce_sampler_totals, SamplerArgs) {
