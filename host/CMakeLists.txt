@@ -16,7 +16,7 @@ list(FILTER sources EXCLUDE REGEX "/host/(cli|device/cuda)/")
 add_library(host OBJECT ${sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded_files.c)
 target_compile_definitions(host PUBLIC _GNU_SOURCE)
 target_link_libraries(host PUBLIC
-  PkgConfig::GLIB PkgConfig::FORMATS ${CSV_LIBRARY} OpenMP::OpenMP_C ${CMAKE_DL_LIBS} m)
+  PkgConfig::GLIB PkgConfig::FORMATS ${CSV_LIBRARY} OpenMP::OpenMP_C ${CMAKE_DL_LIBS} stdc++ m)
 configure_file(config.h.in config.h)
 target_include_directories(host PUBLIC ${PROJECT_BINARY_DIR})
 

@@ -3,6 +3,18 @@
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
+
+// C's library has no match for std::to_chars (Ryu) and std::from_chars (Eisel and Lemire), which
+// are many times faster than printf and strtod. These are their names in the C++ ABI.
+typedef struct {
+    char *end;
+    int error;
+} Conversion;
+enum { GENERAL_FORMAT = 3 };
+Conversion std_to_chars(char *text, char *limit, double value) __asm__("_ZSt8to_charsPcS_d");
+Conversion std_from_chars(const char *text, const char *end, double *value,
+                          int format) __asm__("_ZSt10from_charsPKcS0_RdSt12chars_format");
 
 // The powers of ten that a double holds exactly.
 enum { MAX_EXACT_POWER = 22 };
@@ -37,6 +49,11 @@ static int64_t scan_exponent(const char **at) {
 }
 
 static double convert_slowly(const char *text, const char *end) {
+    double value;
+    const Conversion read = std_from_chars(text, end, &value, GENERAL_FORMAT);
+    if (read.error == 0 && read.end == end)
+        return value;
+    // It takes no plus sign, decimal comma or number out of range.
     g_autofree char *copy = g_strndup(text, end - text);
     return g_ascii_strtod(g_strdelimit(copy, ",", '.'), NULL);
 }
@@ -96,4 +113,16 @@ void decimal_append(GString *text, double value, int digits) {
         g_snprintf(format, sizeof format, "%%.%dg", digits);
         g_string_append(text, g_ascii_formatd(buffer, sizeof buffer, format, size));
     }
+}
+
+char *decimal_write_exact(char *text, double value) {
+    if (!isfinite(value)) {
+        const char *name = isnan(value) ? "NaN" : value > 0 ? "Inf" : "-Inf";
+        return mempcpy(text, name, strlen(name));
+    }
+    char *end = std_to_chars(text, text + DECIMAL_ROOM, value).end;
+    // R's data.table would give a longer integer a type of its own, which is not a number's.
+    if (fabs(value) > INT32_MAX && !memchr(text, '.', end - text) && !memchr(text, 'e', end - text))
+        end = mempcpy(end, ".0", 2);
+    return end;
 }

@@ -12,4 +12,10 @@ const char *decimal_scan(const char *text, char mark, double *value);
 // a float exactly and 17 a double. The values that are not finite are NaN, Inf and -Inf.
 void decimal_append(GString *text, double value, int digits);
 
+enum { DECIMAL_ROOM = 32 };
+
+// Writes the fewest digits that read back as the same double, in at most DECIMAL_ROOM bytes with
+// no NUL, and returns their end. Only what fits a 32-bit integer is written like one.
+char *decimal_write_exact(char *text, double value);
+
 #endif

@@ -96,7 +96,7 @@ kc_status text_file_read_line(TextFile *file, TextLine *line, kc_error *error) {
     file->start += MIN(length + 1 + is_crlf, unread);
     text[length] = '\0';
     const size_t mark = g_str_has_prefix(text, "\uFEFF") ? strlen("\uFEFF") : 0;
-    *line = (TextLine){text + mark, length - mark, file->lines};
+    *line = (TextLine){text + mark, length - mark, file->lines, length < unread};
     return KC_OK;
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     char *text; // Without its LF, CRLF or CR. The caller may change it, until the next read.
     size_t length;
     int64_t number; // From 1.
+    bool is_ended;  // The last line of a file may lack an ending.
 } TextLine;
 
 kc_status text_file_open(const char *path, TextFile **file, kc_error *error);
