@@ -38,9 +38,10 @@ static void print_nuts(Arena *arena, const kc_summary *summary) {
     const kc_run *run = &summary->run;
     if (run->max_depth == 0)
         return;
-    printf("NUTS     %s, %s, acceptance target %.4g",
-           format_counted(arena, summary->divergences, "divergence"),
-           format_counted(arena, run->gradients, "gradient"), run->adapt_delta);
+    printf("NUTS     %s", format_counted(arena, summary->divergences, "divergence"));
+    if (run->gradients > 0) // CmdStan's files do not tell.
+        printf(", %s", format_counted(arena, run->gradients, "gradient"));
+    printf(", acceptance target %.4g", run->adapt_delta);
     if (run->restarts > 0)
         printf(", %s restarted in warm-up", format_counted(arena, run->restarts, "chain"));
     putchar('\n');

@@ -92,13 +92,18 @@ static char *make_folder_beside(const char *path, const char *purpose) {
 }
 
 kc_status staging_open(const char *path, bool overwrite, Staging *staging, kc_error *error) {
-    *staging = (Staging){.path = g_strdup(path), .overwrite = overwrite};
+    return staging_open_other(path, overwrite, check_replaceable, staging, error);
+}
+
+kc_status staging_open_other(const char *path, bool overwrite, ReplacementCheck *check,
+                             Staging *staging, kc_error *error) {
+    *staging = (Staging){.path = g_strdup(path), .overwrite = overwrite, .check = check};
     for (size_t end = strlen(path); end > 1 && path[end - 1] == '/'; end--)
         staging->path[end - 1] = '\0';
     if (*path == '\0')
         return FAIL(error, KC_BAD_OPTION, "the output needs a name");
     if (exists(staging->path)) {
-        TRY(check_replaceable(staging->path, overwrite, error));
+        TRY(check(staging->path, overwrite, error));
         // A link keeps pointing at the fit.
         g_free(staging->path);
         staging->path = realpath(path, NULL);
@@ -139,7 +144,7 @@ static kc_status put_in_place(const Staging *staging, kc_error *error) {
     const char *path = staging->path;
     if (!exists(path))
         return rename_to_new(staging->partial, path) == 0 ? KC_OK : fail_to_write(path, error);
-    TRY(check_replaceable(path, staging->overwrite, error));
+    TRY(staging->check(path, staging->overwrite, error));
     return replace(staging->partial, path, error);
 }
 

@@ -6,9 +6,11 @@
 #include <zlib.h>
 
 #include "host/store/arviz.h"
+#include "host/store/csv/paths.h"
 #include "host/store/folder.h"
 #include "host/store/record.h"
 #include "host/store/rows.h"
+#include "kilochain/csv.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
@@ -75,6 +77,8 @@ static kc_status read_variable(const char *folder, const kc_fit *fit, const Vari
 
 kc_status kc_fit_read(const char *path, kc_device_options options, kc_fit **fit, kc_error *error) {
     REQUIRE(error, path, fit);
+    if (names_stan_csv(path))
+        return kc_fit_read_stan_csv(&path, 1, options, fit, error);
     g_autoptr(json_object) attributes = NULL;
     TRY(folder_read_attributes(path, &attributes, error));
     // What the draws are wanted for is unknown here, so a GPU is used only if it is asked for.

@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     double elpd_loo, p_loo;
     double mcse_elpd_loo;
-    double pareto_k; // Infinite if the tail is too short or too tied to fit; NaN for a constant.
+    double pareto_k; // Infinite where the tail is too short or too tied to fit.
     double ess;      // Of the importance weights.
     double r_eff;    // The effective sample size of the likelihood's draws, over their number.
     double elpd_waic, p_waic;

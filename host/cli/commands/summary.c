@@ -3,20 +3,24 @@
 #include "host/cli/shared_options.h"
 
 typedef struct {
-    const char *path;
+    const char *const *paths;
     kc_device_options device;
     Results results;
 } Job;
 
 static kc_status read_fit(Cli *cli, void *context, kc_fit **fit, kc_error *error) {
     Job *job = context;
-    TRY(kc_fit_read(job->path, job->device, fit, error));
+    const int count = (int)g_strv_length((char **)job->paths);
+    TRY(count == 1 ? kc_fit_read(job->paths[0], job->device, fit, error)
+                   : kc_fit_read_stan_csv(job->paths, count, job->device, fit, error));
     return mixture_annex(cli->arena, *fit, &job->results, error);
 }
 
 static kc_status run(Cli *cli, kc_error *error) {
     Job job = {0};
-    option_operand(cli, "FIT.zarr", &job.path, "A fit that was stored with --output");
+    option_operands(
+        cli, "FIT...", &job.paths,
+        "A fit that was stored with --output, or CmdStan's CSV files, one for each chain");
     option_device(cli, &job.device);
     option_summary(cli, &job.results);
     TRY(options_parse(cli, error));
@@ -26,7 +30,8 @@ static kc_status run(Cli *cli, kc_error *error) {
 const Command SUMMARY_COMMAND = {
     .name = "summary",
     .purpose = "Summarise a stored fit, and judge whether it converged",
-    .details = "Example:\n"
-               "  kilochain summary fit.zarr --variables beta,sigma --quantiles 0.025,0.975",
+    .details = "Examples:\n"
+               "  kilochain summary fit.zarr --variables beta,sigma --quantiles 0.025,0.975\n"
+               "  kilochain summary output_*.csv",
     .run = run,
 };
