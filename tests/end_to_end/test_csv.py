@@ -195,9 +195,11 @@ def test_a_killed_run_keeps_its_whole_draws(kilochain, tmp_path):
     lines = lines_of(DENSE[1])[:-6]
     (tmp_path / "2.csv").write_text("".join(lines).rstrip())  # Perhaps within its last number.
     summary = kilochain.json("summary", DENSE[0], tmp_path / "2.csv")
-    assert "2.csv is cut short, at 5 of 7 draws" in summary["warnings"][0]
+    assert "2.csv is cut short, so only the first 5 draws" in summary["warnings"][0]
     expected = np.mean([table_of(path)["mu"][-7:-2] for path in DENSE])
     assert rows_by_name(summary)["mu"]["mean"] == pytest.approx(expected, rel=1e-12)
+    (tmp_path / "2.csv").write_text("# method = generate_quantities\nx\n1.5\n2.")
+    assert "cut short" in kilochain.json("summary", tmp_path)["warnings"][0]
     (tmp_path / "2.csv").write_text("".join(lines[:-15]))
     assert "stopped before the first after warm-up" in kilochain.error("summary", tmp_path)
 
@@ -229,6 +231,8 @@ def test_refuses_chains_of_different_runs(kilochain, other, cause):
         ("a,b\n1,2\n", "not a fit"),
         ("accept_stat__,a\n1,2\n1\n", ":3: the row has 1 values"),
         ("accept_stat__,a\n1,x\n", ':2: "x" in the column "a"'),
+        ("accept_stat__,a\n1,2\n#N/A,2\n", ':3: "#N/A" in the column'),
+        ("# method = sample\nlp__;a\n1;2\n", ":2: this should be the header, with commas"),
         ("accept_stat__,a\n1,0x10\n", '"0x10" in the column'),
         ("accept_stat__,a,b\n1,,2\n", '"" in the column "a"'),
         ('accept_stat__,a\n1,"2\n', "quote is not closed"),

@@ -107,6 +107,10 @@ static kc_status read_header(Reader *reader, const TextLine *line, kc_error *err
         g_ptr_array_add(chain->names,
                         arena_copy(chain->arena, row->cells[i], strlen(row->cells[i]) + 1, 1));
     TRY(check_method(chain, error));
+    if (row->filled == 1 && strpbrk(row->cells[0], " \t;|"))
+        return FAIL(error, KC_BAD_INPUT,
+                    "%s:%" PRId64 ": this should be the header, with commas between its names",
+                    chain->path, line->number);
 
     const int64_t thin = MAX(chain_count(chain, "thin", 1), 1);
     chain->promised = (chain_count(chain, "num_samples", 0) + thin - 1) / thin;
@@ -163,8 +167,10 @@ static kc_status read_row(Reader *reader, const TextLine *line, kc_error *error)
         return KC_OK;
     }
     // CmdStan ends every line, and one that it was killed in may stop inside a number.
-    if (!line->is_ended && g_hash_table_contains(chain->settings, "method"))
+    if (!line->is_ended && g_hash_table_contains(chain->settings, "method")) {
+        chain->promised = MAX(chain->promised, chain->draws + 1);
         return KC_OK;
+    }
     if (chain->draws == reader->capacity) {
         reader->capacity = 2 * reader->capacity + 1;
         double *values = g_try_realloc_n(chain->values, reader->capacity, width * sizeof(double));
@@ -177,6 +183,11 @@ static kc_status read_row(Reader *reader, const TextLine *line, kc_error *error)
                                                      : scan_any_row(reader, line, values, error);
 }
 
+// Among the draws, a spreadsheet's #N/A must not hide its row.
+static bool is_comment(const CsvChain *chain, const char *text) {
+    return text[0] == '#' && (chain->names->len == 0 || !g_ascii_isupper(text[1]));
+}
+
 static kc_status read_lines(Reader *reader, kc_error *error) {
     g_autoptr(TextFile) file = NULL;
     TRY(text_file_open(reader->chain->path, &file, error));
@@ -186,7 +197,7 @@ static kc_status read_lines(Reader *reader, kc_error *error) {
         if (!line.text)
             return KC_OK;
         const char *start = line.text + strspn(line.text, " \t,\"");
-        if (*start == '#')
+        if (is_comment(reader->chain, start))
             read_comment(reader, start + 1);
         else if (*start && reader->chain->names->len == 0)
             TRY(read_header(reader, &line, error));

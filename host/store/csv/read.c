@@ -164,10 +164,8 @@ static kc_status assemble(const CsvChain *chains, int count, Device *device, Are
     const kc_run run = run_of(chains, count, (int)shortest->draws);
     g_autoptr(kc_fit) fit = fit_new(device, &run);
     if (shortest->draws < shortest->promised)
-        fit_warn(fit,
-                 "%s is cut short, at %d of %" PRId64 " draws, so only the first %d of each chain "
-                 "are used.",
-                 shortest->path, run.draws, shortest->promised, run.draws);
+        fit_warn(fit, "%s is cut short, so only the first %d draws of each chain are used.",
+                 shortest->path, run.draws);
     add_variables(fit, chains, variables);
     if (fit->columns == 0)
         return FAIL(error, KC_BAD_INPUT, "%s has no variables", chains->path);
