@@ -22,6 +22,7 @@ struct Printer {
     int64_t next;  // The draw to send next.
 
     // Draws on the host, as rows.h lays them out, one variable after another.
+    const RowMover **movers; // [variable]
     int64_t batch, fetched_from, fetched_to;
     double *values;     // [variable][batch][element]
     int64_t *start_of;  // [width], of a line's values in the batch's first draw,
@@ -47,9 +48,11 @@ static int64_t element_of_column(const kc_variable *info, int64_t column) {
 static void map_values(Printer *printer, Arena *arena) {
     printer->start_of = ARENA_NEW(arena, int64_t, printer->width);
     printer->stride_of = ARENA_NEW(arena, int64_t, printer->width);
+    printer->movers = ARENA_NEW(arena, const RowMover *, printer->format.variables->len);
     int64_t first = 0;
     for (guint v = 0; v < printer->format.variables->len; v++) {
         const Variable *variable = printer->format.variables->pdata[v];
+        printer->movers[v] = row_mover_new(printer->fit, variable, arena);
         for (int64_t i = 0; i < variable->columns; i++) {
             printer->start_of[first + i] =
                 first * printer->batch + element_of_column(&variable->info, i);
@@ -82,9 +85,7 @@ static kc_status fetch(Printer *printer, kc_error *error) {
     double *values = printer->values;
     for (guint v = 0; v < printer->format.variables->len; v++) {
         const Variable *variable = printer->format.variables->pdata[v];
-        g_autoptr(Arena) arena = arena_new();
-        TRY(rows_download(row_mover_new(printer->fit, variable, arena), printer->next, count,
-                          values, error));
+        TRY(rows_download(printer->movers[v], printer->next, count, values, error));
         values += printer->batch * variable->columns;
     }
     printer->fetched_from = printer->next;
