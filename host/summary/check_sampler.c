@@ -8,9 +8,10 @@
 #define LOW_EBFMI 0.3
 #define TOLERABLE_DIVERGENCES 0.01
 #define USUAL_TARGET 0.8
-#define OPEN_TAIL 0.25        // Acceptance in the outer 1%.
-#define SUSPECT_ERROR_RATIO 7 // Non-centred baseball has under 6, and its beta form over 7.
-#define DRAWS_MISSED 40       // For each divergence, as measured on the baseball funnel.
+#define OPEN_TAIL 0.25 // Acceptance in the outer 1%.
+#define SUSPECT_ERROR_RATIO                                                                        \
+    5.8                 // Non-centred baseball seldom has more, and its beta form seldom less.
+#define DRAWS_MISSED 40 // For each divergence, as measured on the baseball funnel.
 
 static const char *ask_for_shorter_steps(Case *c) {
     c->summary->wants_shorter_steps = true;
