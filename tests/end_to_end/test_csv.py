@@ -40,7 +40,8 @@ def test_cmdstanpy_reads_every_number(kilochain, any_fit, tmp_path):
     kilochain.run("export", path, "--output", tmp_path / "draws")
     read = cmdstanpy.from_csv(sorted(map(str, (tmp_path / "draws").glob("*.csv"))))
     assert (read.chains, read.num_draws_sampling) == (summary["chains"], summary["draws"])
-    assert np.array_equal(cmdstanpy.from_csv(tmp_path / "draws").draws(), read.draws())
+    listed = cmdstanpy.from_csv(tmp_path / "draws").draws()  # CmdStanPy 1 lists them in any order.
+    assert np.array_equal(np.sort(listed, axis=1), np.sort(read.draws(), axis=1))
     stored = posterior_of(path)
     assert read.stan_variables().keys() == stored.keys()
     for name, values in stored.items():
