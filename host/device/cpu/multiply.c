@@ -16,6 +16,13 @@ typedef struct {
     __typeof__(cblas_sgemm) *sgemm;
     __typeof__(cblas_dgemm) *dgemm;
     char failure[256];
+
+    // Where another part of the process uses the library too, as NumPy may:
+    bool is_shared;
+    int (*get_threads)(void);
+    void (*set_threads)(int);
+    GMutex lock; // Guards what follows.
+    int users, their_threads;
 } Blas;
 
 static void *open_on_one_thread(void) {
@@ -40,8 +47,7 @@ static const char *better_kernels(void *library) {
     return lanes == 4 ? "Haswell" : "SkylakeX";
 }
 
-static void *load_blas(void *pointer) {
-    Blas *blas = pointer;
+static void *open_for_ourselves(void) {
     void *library = open_on_one_thread();
     const char *kernels = library ? better_kernels(library) : NULL;
     if (kernels) {
@@ -50,13 +56,34 @@ static void *load_blas(void *pointer) {
         library = open_on_one_thread();
         g_unsetenv("OPENBLAS_CORETYPE");
     }
+    return library;
+}
+
+static void *load_blas(void *pointer) {
+    Blas *blas = pointer;
+    void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL | RTLD_NOLOAD);
+    blas->is_shared = library != NULL;
+    library = library ? library : open_for_ourselves();
     if (library) {
+        blas->get_threads = (int (*)(void))dlsym(library, "openblas_get_num_threads");
+        blas->set_threads = (void (*)(int))dlsym(library, "openblas_set_num_threads");
         blas->sgemm = (__typeof__(cblas_sgemm) *)dlsym(library, "cblas_sgemm");
         blas->dgemm = (__typeof__(cblas_dgemm) *)dlsym(library, "cblas_dgemm");
     } else {
         g_strlcpy(blas->failure, dlerror(), sizeof blas->failure);
     }
     return blas;
+}
+
+// A shared library has one thread only while a product of ours is under way.
+static void count_users(Blas *blas, int change) {
+    if (!blas->is_shared)
+        return;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&blas->lock);
+    if (blas->users == 0)
+        blas->their_threads = blas->get_threads();
+    blas->users += change;
+    blas->set_threads(blas->users > 0 ? 1 : blas->their_threads);
 }
 
 typedef struct {
@@ -119,6 +146,8 @@ kc_status cpu_multiply(Backend *self, const MatrixProduct *product, kc_error *er
 
     const Tile tile = choose_tile(product);
     const Tiling tiling = {&blas, product, tile, pieces(product->columns, tile.columns)};
+    count_users(&blas, 1);
     cpu_for_blocks(self, tiling.across * pieces(product->rows, tile.rows), multiply_tile, &tiling);
+    count_users(&blas, -1);
     return KC_OK;
 }
