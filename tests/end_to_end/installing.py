@@ -12,10 +12,10 @@ from conftest import ROOT, Kilochain
 BUILD = Path(Kilochain().program).parent
 
 
-def run(*command, **options):
+def run(*command, timeout=600, **options):
     """What a command prints, once it has succeeded."""
     done = subprocess.run(
-        [str(word) for word in command], capture_output=True, text=True, timeout=900, **options
+        [str(word) for word in command], capture_output=True, text=True, timeout=timeout, **options
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
