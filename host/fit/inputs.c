@@ -28,6 +28,10 @@ const kc_array *fit_observed(const kc_fit *fit, const char *name) {
     return NULL;
 }
 
+const kc_array *kc_fit_observed(const kc_fit *fit, int index) {
+    return (guint)index < fit->inputs.observed->len ? fit->inputs.observed->pdata[index] : NULL;
+}
+
 static bool has_shape(const kc_array *array, const kc_variable *variable) {
     return array && array->rank == variable->rank && array_length(array) > 0 &&
            memcmp(array->dims, variable->dims, array->rank * sizeof *array->dims) == 0;

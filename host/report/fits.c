@@ -11,6 +11,7 @@ static bool has_failed_nuts(const Subjects *subjects) {
 
 kc_status kc_report_fits(const kc_fit *const *fits, const char *const *names, int count,
                          const kc_report_options *options, kc_report **report, kc_error *error) {
+    REQUIRE(error, fits, report);
     if (count < 1 || count > KC_REPORT_MAX_FITS)
         return FAIL(error, KC_BAD_OPTION, "a report takes from 1 to %d fits, not %d",
                     KC_REPORT_MAX_FITS, count);

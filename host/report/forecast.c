@@ -53,6 +53,7 @@ static void add_losses(Page *page, const kc_forecaster *forecaster) {
 kc_status kc_report_forecast(const kc_forecaster *forecaster, const kc_forecast *forecast,
                              const kc_report_options *options, kc_report **report,
                              kc_error *error) {
+    REQUIRE(error, forecaster, forecast, report);
     g_auto(Page) page = page_open(options, "Forecast");
     const char *text = arena_printf(page.arena, "%s. Only a backtest can say how good they are.",
                                     describe_forecasts(page.arena, forecast));
@@ -186,6 +187,7 @@ static void add_calibration(Page *page, const kc_forecast *forecast) {
 
 kc_status kc_report_backtest(const kc_backtest *backtest, const kc_report_options *options,
                              kc_report **report, kc_error *error) {
+    REQUIRE(error, backtest, report);
     g_auto(Page) page = page_open(options, "Backtest");
     double *losses = ARENA_NEW(page.arena, double, backtest->series_count);
     for (int64_t i = 0; i < backtest->series_count; i++)

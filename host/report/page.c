@@ -111,6 +111,7 @@ kc_report *page_finish(const Page *page) {
 }
 
 kc_status kc_report_check_output(const char *path, bool overwrite, kc_error *error) {
+    REQUIRE(error, path);
     g_autoptr(OutputFile) file = NULL;
     return output_file_open(path, overwrite, &file, error);
 }
@@ -131,6 +132,7 @@ static kc_status find_figure(const kc_report *report, const char *name, const ch
 
 kc_status kc_report_write(const kc_report *report, const char *figure, const char *path,
                           bool overwrite, kc_error *error) {
+    REQUIRE(error, report, path);
     const char *text = report->html;
     if (figure)
         TRY(find_figure(report, figure, &text, error));

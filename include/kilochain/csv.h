@@ -26,4 +26,7 @@ KC_API kc_status kc_fit_export(const kc_fit *fit, const char *path,
 KC_API kc_status kc_fit_read_stan_csv(const char *const *paths, int count, kc_device_options device,
                                       kc_fit **fit, kc_error *error);
 
+// CmdStan's column for a statistic, such as divergent__ for diverging; NULL if it has none.
+KC_API const char *kc_stan_statistic_column(const char *name);
+
 #endif

@@ -95,6 +95,10 @@ KC_API const char *const *kc_fit_labels(const kc_fit *fit, int64_t *count);
 // The group in which ArviZ expects a variable, such as "posterior"; NULL if there is no such index.
 KC_API const char *kc_fit_variable_group(const kc_fit *fit, int index);
 
+// The observations that a fit remembers: a Gibbs sampler's y, or the x of each x_rep. NULL after
+// the last.
+KC_API const kc_array *kc_fit_observed(const kc_fit *fit, int index);
+
 // Says what the data of a mixture is called, or each series of a dynamic linear model, for reports.
 KC_API void kc_fit_name_observed(kc_fit *fit, const char *const *names, int count);
 

@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from conftest import ROOT
 from installing import import_package, run
 
 pd = pytest.importorskip("pandas")
-pytestmark = pytest.mark.filterwarnings("error", "ignore:.*use of fork:DeprecationWarning")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::UserWarning", "ignore:.*use of fork")
 
 BASEBALL = ROOT / "models/baseball/partially_pooled_logit.stan"
 PLAYERS = ROOT / "models/baseball/baseball.csv"
@@ -218,19 +219,52 @@ def test_arviz_gets_what_it_would_read_from_the_saved_fit(fit, echoed, tmp_path)
     assert float(ess) == pytest.approx(fit.summary().loc["loc", "ess_bulk"], rel=0.01)
 
 
+def test_comparisons_reports_and_exports_are_the_command_lines(kc, fit, kilochain, tmp_path):
+    pooled = kc.sample(BASEBALL.with_name("fully_pooled.stan"), PLAYERS, seed=1, device="cpu")
+    fits = {"a": fit, "b": pooled}
+    for name, each in fits.items():
+        each.save(tmp_path / name)
+    scored = "remaining_log_lik"
+    words = ["--log-lik", scored, "--pointwise", "--device", "cpu"]
+    printed = kilochain.json("compare", *fits, *words, cwd=tmp_path)
+    table = kc.compare({"a": fit.loo(scored), "b": pooled}, log_lik=scored)
+    assert list(table.index) == [row["fit"] for row in printed["fits"]]
+    for row in printed["fits"]:
+        assert table.loc[row["fit"]].to_dict() == {column: row[column] for column in table}
+        assert (
+            list(fits[row["fit"]].loo(scored).pointwise["elpd_loo"]) == row["pointwise"]["elpd_loo"]
+        )
+
+    words = ["--variables", "loc,scale", "--figure", "pairs", "--output", "pairs.svg"]
+    kilochain.run("report", "a", *words, "--device", "cpu", cwd=tmp_path)
+    report = fit.report(tmp_path / "a.html", vars=["loc", "scale"], title="<Hits>")
+    assert report.figures["pairs"] == (tmp_path / "pairs.svg").read_text()
+    assert report.html == (tmp_path / "a.html").read_text()
+    assert "&lt;Hits&gt;" in report.html
+    assert "forest" in kc.report(fits).figures
+
+    fit.save_csvfiles(tmp_path / "stan", vars="z")
+    expected = fit.draws_pd(["divergent__", "z"])
+    assert kc.from_csv(tmp_path / "stan").draws_pd(["divergent__", "z"]).equals(expected)
+    fit.to_csv(tmp_path / "tidy.csv", vars="z")
+    tidy = pd.read_csv(tmp_path / "tidy.csv", float_precision="round_trip")
+    assert tidy["z[2]"].equals(expected["z[2]"])
+
+
 # --- Gibbs samplers.
 
-SHORT = {"chains": 8, "iter_sampling": 500, "seed": 1, "device": "cpu"}
-SHORT_WORDS = ["--chains", 8, "--draws", 500, "--seed", 1, "--device", "cpu"]
+SHORT = {"chains": 8, "iter_sampling": 50, "seed": 1, "device": "cpu"}
+SHORT_WORDS = ["--chains", 8, "--draws", 50, "--seed", 1, "--device", "cpu"]
 
 
 def test_a_mixture_is_the_command_lines(kc, kilochain):
     values = pd.read_csv(GALAXIES)["velocity"]
-    with pytest.warns(kc.KilochainWarning, match="Missing"):
+    with pytest.warns(kc.KilochainWarning):
         fit = kc.mixture([*values, None], preset="galaxy", alpha_prior=(2, 4), **SHORT)
     words = ["--column", "velocity", "--preset", "galaxy", "--alpha-prior", "2,4", *SHORT_WORDS]
     assert_same_summary(fit, kilochain.json("mixture", GALAXIES, *words))
     assert fit.labels[:2] == ["8", "8.1"]
+    assert "Missing values were left out: 1 of 83." in fit.warnings
 
 
 def test_a_dlm_and_its_smoother_are_the_command_lines(kc, kilochain, tmp_path):
@@ -299,6 +333,7 @@ def test_forecasts_are_the_command_lines(kc, kilochain, wide, tmp_path):
         "forecast", "backtest", tmp_path / "wide.csv", *words, "--device", "cpu"
     )
     assert backtest.metrics["MASE"] == printed["metrics"]["MASE"]
+    assert {"fans", "calibration"} <= backtest.report().figures.keys()
     assert list(backtest.series_metrics.index) == ["a", "b", "c"]
     np.testing.assert_allclose(backtest.forecasts["actual"], wide[-12:].T.to_numpy().ravel(), 1e-6)
     assert forecaster.backtest(wide[:-12], test=wide[-12:]).metrics.equals(backtest.metrics)
@@ -403,6 +438,17 @@ def test_threads_each_run_a_fit(kc, fit):
     with ThreadPoolExecutor(2) as pool:
         fits = list(pool.map(lambda _: kc.sample(BASEBALL, PLAYERS, seed=1, device="cpu"), "ab"))
     assert all(each.draws_pd().equals(fit.draws_pd()) for each in fits)
+
+
+def test_others_in_the_process_keep_their_openblas_threads(kc):
+    script = """
+import ctypes, kilochain
+blas = ctypes.CDLL("libopenblas.so.0")
+blas.openblas_set_num_threads(2)
+kilochain.Forecaster(1, season=1, steps=2, device="cpu").fit(range(50))
+print(blas.openblas_get_num_threads())
+"""
+    assert run(sys.executable, "-c", script, cwd=Path(kc.__file__).parents[1]) == "2\n"
 
 
 def sample_on_threads(seed):

@@ -1,5 +1,6 @@
 """Bayesian inference with thousands of chains, on a GPU or on CPU vector lanes."""
 
+from ._comparison import compare, report
 from ._errors import (
     ConvergenceWarning,
     InputError,
@@ -7,11 +8,13 @@ from ._errors import (
     KilochainWarning,
     OptionError,
 )
-from ._fit import Fit, Run, load
+from ._fit import Fit, Run, from_csv, load
 from ._forecast import Backtest, Forecaster, ForecasterInfo
 from ._gibbs import Kalman, dlm, kalman, mixture
+from ._loo import Loo
 from ._native import version
 from ._options import ChainOptions, DeviceInfo, describe_device
+from ._report import Report
 from ._stan import LogDensity, generate_quantities, predict, sample
 
 __version__ = version()
@@ -28,14 +31,19 @@ __all__ = [
     "KilochainError",
     "KilochainWarning",
     "LogDensity",
+    "Loo",
     "OptionError",
+    "Report",
     "Run",
+    "compare",
     "describe_device",
     "dlm",
+    "from_csv",
     "generate_quantities",
     "kalman",
     "load",
     "mixture",
     "predict",
+    "report",
     "sample",
 ]

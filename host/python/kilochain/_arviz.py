@@ -13,7 +13,11 @@ def _dimensions(name: str, values: NDArray[Any]) -> list[str]:
     return ["chain", "draw", *(f"{name}_dim_{d}" for d in range(values.ndim - 2))]
 
 
-def assemble(arrays: list[tuple[str, str, NDArray[Any]]], labels: list[str]) -> Any:
+def assemble(
+    arrays: list[tuple[str, str, NDArray[Any]]],
+    observed: dict[str, NDArray[Any]],
+    labels: list[str],
+) -> Any:
     """Takes the group, the name and the (chains, draws, ...) values of each variable."""
     arviz, xarray = map(importlib.import_module, ("arviz", "xarray"))
     taken = {dimension for _, name, values in arrays for dimension in _dimensions(name, values)}
@@ -27,6 +31,9 @@ def assemble(arrays: list[tuple[str, str, NDArray[Any]]], labels: list[str]) -> 
             values = values.astype(bool)
         array = xarray.DataArray(values, coordinates, _dimensions(name, values))
         groups.setdefault(group, {})[name + "__" * (name in taken)] = array
+    for name, values in observed.items():
+        dimensions = [f"{name}_dim_{d}" for d in range(max(values.ndim, 1))]
+        groups.setdefault("observed_data", {})[name] = (dimensions, np.atleast_1d(values))
     attributes = {"inference_library": "kilochain", "inference_library_version": version()}
     datasets = {group: xarray.Dataset(each, attrs=attributes) for group, each in groups.items()}
     if arviz.__version__.startswith("0."):

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import itertools
+import os
 import tempfile
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -17,13 +18,16 @@ from numpy.typing import NDArray
 
 from . import _arviz
 from ._errors import ConvergenceWarning, OptionError, reword, warn
+from ._loo import Loo, read_loo
 from ._native import (
     CData,
     StrPath,
     array,
     assign,
     c_array,
+    c_names,
     c_text,
+    c_texts,
     call,
     create,
     ffi,
@@ -34,6 +38,10 @@ from ._native import (
 )
 from ._options import Device, device_options
 from ._progress import reporting
+from ._report import Report, ReportOptions, draw
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 _DIAGNOSTICS = "rhat nested_rhat ess_bulk ess_tail ess_chain_means mcse_mean mcse_sd".split()  # noqa: SIM905
 
@@ -106,13 +114,14 @@ class Fit:
 
     @cached_property
     def _variables(self) -> dict[str, _Variable]:
-        """By the name that kc_fit_draws takes: a statistic's ends in two underscores."""
+        """By CmdStan's names, in which a statistic's ends in two underscores."""
         variables = {}
         for index in range(lib.kc_fit_variable_count(self._handle)):
             info = lib.kc_fit_variable(self._handle, index)
             name, is_statistic = text(info.name), info.role == lib.KC_STATISTIC
             group = text(lib.kc_fit_variable_group(self._handle, index))
-            variables[name + "__" * is_statistic] = _Variable(
+            column = lib.kc_stan_statistic_column(info.name) if is_statistic else None
+            variables[text(column) if column else name + "__" * is_statistic] = _Variable(
                 name, tuple(info.dims[0 : info.rank]), info.is_integer, is_statistic, group
             )
         return variables
@@ -129,8 +138,9 @@ class Fit:
         """A variable's draws as (chains, draws, ...). Integers stay so unless one is NaN."""
         variable = self._find(var)
         values = np.empty((self.chains, self.num_draws_sampling, *variable.shape))
+        name = variable.name + "__" * variable.is_statistic
         with self._lock:
-            call(lib.kc_fit_draws, self._handle, c_text(var), c_array(values))
+            call(lib.kc_fit_draws, self._handle, c_text(name), c_array(values))
         is_whole = variable.is_integer and not np.isnan(values).any()
         return values.astype(np.int64) if is_whole else values
 
@@ -165,7 +175,10 @@ class Fit:
     def to_arviz(self) -> Any:
         """An InferenceData under ArviZ 0.x and a DataTree under 1.x, laid out as a saved fit is."""
         arrays = [(v.group, v.name, self.chain_draws(key)) for key, v in self._variables.items()]
-        return _arviz.assemble(arrays, self.labels)
+        observed: dict[str, NDArray[Any]] = {}
+        while given := lib.kc_fit_observed(self._handle, len(observed)):
+            observed[text(given.name)] = array(given.values, *given.dims[0 : given.rank])
+        return _arviz.assemble(arrays, observed, self.labels)
 
     # --- The summary.
 
@@ -233,12 +246,53 @@ class Fit:
             rows, "index", columns=["joint", "pointwise_sum", "pointwise"]
         )
 
+    def loo(self, log_lik: str | None = None) -> Loo:
+        """PSIS-LOO and WAIC, from the variable that holds each observation's log likelihood."""
+        name = c_text(log_lik)
+        options = ffi.new("kc_loo_options *", [name])
+        with self._lock, reporting(options.progress):
+            loo = read_loo(create(lib.kc_fit_loo, self._handle, options))
+        for warning in loo.warnings:
+            warn(warning)
+        return loo
+
+    def report(self, path: StrPath | None = None, **options: Unpack[ReportOptions]) -> Report:
+        """A page with the verdict, the summary and pictures, written to `path` if that is given."""
+        with self._lock:
+            return draw(lib.kc_report_fits, [self._handle], ffi.NULL, 1, path=path, given=options)
+
     # --- Files.
 
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
         """As a Zarr folder, which `load`, the command line and ArviZ open."""
         with self._lock:
             call(lib.kc_fit_write, self._handle, c_text(path), bool(overwrite))
+
+    def save_csvfiles(
+        self,
+        dir: StrPath,
+        *,
+        vars: str | Sequence[str] | None = None,
+        chains: int | None = None,
+        overwrite: bool = False,
+    ) -> None:
+        """As a folder of Stan CSV. `chains`, a divisor of their number, joins them into fewer."""
+        self._export(lib.KC_STAN_CSV, dir, vars, chains=chains, overwrite=bool(overwrite))
+
+    def to_csv(
+        self, path: StrPath, *, vars: str | Sequence[str] | None = None, overwrite: bool = False
+    ) -> None:
+        """As one table, which R's `posterior` reads."""
+        self._export(lib.KC_TIDY_CSV, path, vars, overwrite=bool(overwrite))
+
+    def _export(
+        self, form: int, path: StrPath, vars: str | Sequence[str] | None, **settings: object
+    ) -> None:
+        names = c_names(vars)
+        options = ffi.new("kc_export_options *", [form, names])
+        assign(options, **settings)
+        with self._lock, reporting(options.progress):
+            call(lib.kc_fit_export, self._handle, c_text(path), options)
 
     def __reduce__(self) -> tuple[Callable[..., Fit], tuple[dict[str, bytes]]]:
         """Pickles as the files of a saved fit."""
@@ -263,6 +317,15 @@ def _unpickle(files: dict[str, bytes]) -> Fit:
 def load(path: StrPath, *, device: Device = "auto", threads: int | None = None) -> Fit:
     """Opens a fit that was saved."""
     return Fit(create(lib.kc_fit_read, c_text(path), device_options(device, threads)))
+
+
+def from_csv(
+    path: StrPath | Iterable[StrPath], *, device: Device = "auto", threads: int | None = None
+) -> Fit:
+    """Opens one run of CmdStan: a list of its files, a folder of them, or a pattern."""
+    paths = [path] if isinstance(path, str | os.PathLike) else list(path)
+    names, where = c_texts(os.fspath(each) for each in paths), device_options(device, threads)
+    return Fit(create(lib.kc_fit_read_stan_csv, names, len(paths), where))
 
 
 def judged(fit: Fit, show_progress: bool | None) -> Fit:

@@ -32,6 +32,7 @@ from ._native import (
 )
 from ._options import Device, device_options, seed_or_fresh
 from ._progress import reporting
+from ._report import Report, ReportOptions, draw
 from ._series import Series, SeriesOptions, TimeSeries
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ class ForecasterInfo:
     freq: str | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Backtest:
     """Metrics go by GluonTS's names."""
 
@@ -66,6 +67,15 @@ class Backtest:
     series_metrics: pd.DataFrame
     forecasts: pd.DataFrame  # As `predict` gives them, with the column `actual`.
     untested_series: int  # Those too short to have a window.
+    _handle: CData = field(repr=False)
+
+    def report(self, path: StrPath | None = None, **options: Unpack[ReportOptions]) -> Report:
+        """A page with the scores, fans and calibration, written to `path` if that is given."""
+        return draw(lib.kc_report_backtest, self._handle or ffi.NULL, path=path, given=options)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Only the tables are pickled, so a copy has no report."""
+        return vars(self) | {"_handle": None}
 
 
 def _forecast_table(forecast: CData, series: Series) -> pd.DataFrame:
@@ -152,17 +162,22 @@ class Forecaster:
         quantiles: ArrayLike = (),
         paths: int = 0,
         seed: int | None = None,
+        report: StrPath | None = None,
+        overwrite: bool = False,
         **layout: Unpack[SeriesOptions],
     ) -> pd.DataFrame:
         """Forecasts what follows each series, with a row for each series and time.
 
         The quantiles are the deciles by default. `paths` adds so many sample paths, from `seed` or
-        else the forecaster's.
+        else the forecaster's. `report` is where to write a page of pictures.
         """
         series, options = Series(data, layout), ffi.new("kc_forecast_options *")
         levels = c_array(numbers(quantiles, "quantiles"))
         self._set_prediction(options, levels, paths, self.seed if seed is None else seed)
         forecast = create(lib.kc_forecaster_predict, self._trained(), series.handle, options)
+        if report is not None:
+            given = ReportOptions(overwrite=overwrite)
+            draw(lib.kc_report_forecast, self._handle, forecast, path=report, given=given)
         return _forecast_table(forecast, series)
 
     def backtest(
@@ -201,6 +216,7 @@ class Forecaster:
             pd.DataFrame(array(result.series_metrics, len(tested), len(metrics)), tested, metrics),
             _forecast_table(result.forecast, series),
             result.untested_series,
+            result,
         )
 
     @property

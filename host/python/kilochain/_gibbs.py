@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from ._data import Data, c_data, numbers
 from ._errors import InputError, OptionError, warn
 from ._fit import Fit, judged
-from ._native import CData, array, assign, c_array, c_texts, call, create, ffi, lib, text
+from ._native import CData, array, assign, c_array, c_names, c_texts, call, create, ffi, lib, text
 from ._options import ChainOptions, Device, device_options, set_chain_options
 from ._progress import reporting
 
@@ -75,6 +75,8 @@ def mixture(
         raise InputError(f"values must be one column, not of shape {points.shape}")
     with reporting(options.chains.progress, chain_options.get("show_progress")):
         fit = create(lib.kc_mixture, c_array(points), points.size, options)
+    if isinstance(values, pd.Series) and values.name is not None:
+        lib.kc_fit_name_observed(fit, c_texts([values.name]), 1)
     return judged(Fit(fit), chain_options.get("show_progress"))
 
 
@@ -131,7 +133,7 @@ class _Problem:
             self.model.regressors = self._regressors.pointer
         _check_times(self.series.index, None if regressors is None else self._regressors.index)
         self.model.matrices = self._matrices = c_data(matrices)
-        self._statics = c_texts([static] if isinstance(static, str) else static)
+        self._statics = c_names(static)
         self.model.statics = self._statics
         if initial is not None:
             if not initial[1] > 0:  # To the library, 0 would mean that none was given.

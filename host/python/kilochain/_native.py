@@ -77,6 +77,11 @@ def c_texts(values: Iterable[object]) -> CData:
     return ffi.gc(ffi.new("const char *[]", [*strings, ffi.NULL]), lambda _: strings.clear())
 
 
+def c_names(names: str | Iterable[str] | None) -> CData:
+    """A list of one name or of several; NULL for None."""
+    return ffi.NULL if names is None else c_texts([names] if isinstance(names, str) else names)
+
+
 def c_array(array: NDArray[Any]) -> CData:
     """The memory of a contiguous array, which the result keeps alive."""
     kind = {"float64": "double", "float32": "float", "int64": "int64_t"}[array.dtype.name]
@@ -90,6 +95,12 @@ def c_enum(kind: str, name: str, argument: str) -> int:
     if key not in members:
         raise OptionError(f"{argument} must be one of {', '.join(sorted(members))}, not {name!r}")
     return int(members[key])
+
+
+def check_keywords(given: Iterable[str], accepted: type) -> None:
+    """Fails, as Python would, on an argument that the TypedDict lacks."""
+    for unknown in set(given) - accepted.__annotations__.keys():
+        raise TypeError(f"got an unexpected keyword argument {unknown!r}")
 
 
 def assign(structure: CData, **arguments: object) -> None:

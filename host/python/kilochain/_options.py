@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, TypedDict
 
-from ._native import CData, assign, c_enum, call, ffi, lib, record
+from ._native import CData, assign, c_enum, call, check_keywords, ffi, lib, record
 
 Device: TypeAlias = Literal["auto", "cpu", "cuda"]
 
@@ -35,8 +35,7 @@ def seed_or_fresh(seed: int | None) -> int:
 
 
 def set_chain_options(options: CData, given: ChainOptions) -> None:
-    for unknown in given.keys() - ChainOptions.__annotations__.keys():
-        raise TypeError(f"got an unexpected keyword argument {unknown!r}")
+    check_keywords(given, ChainOptions)
     assign(
         options,
         chains=given.get("chains"),

@@ -12,7 +12,19 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._data import numbers
 from ._errors import InputError
-from ._native import CData, StrPath, c_array, c_enum, c_text, c_texts, call, create, ffi, lib
+from ._native import (
+    CData,
+    StrPath,
+    c_array,
+    c_enum,
+    c_text,
+    c_texts,
+    call,
+    check_keywords,
+    create,
+    ffi,
+    lib,
+)
 
 TimeSeries: TypeAlias = ArrayLike | Mapping[Any, ArrayLike] | StrPath
 
@@ -64,8 +76,7 @@ class Series:
     """A kc_series, and what it takes to give results the user's own names and kind of time."""
 
     def __init__(self, data: TimeSeries, given: SeriesOptions) -> None:
-        for unknown in given.keys() - SeriesOptions.__annotations__.keys():
-            raise TypeError(f"got an unexpected keyword argument {unknown!r}")
+        check_keywords(given, SeriesOptions)
         self._names: dict[str, object] = {}
         self._zone: Any = None
         self._period: Any = None

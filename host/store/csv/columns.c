@@ -5,6 +5,7 @@
 
 #include "host/formats/text_file.h"
 #include "host/store/arviz.h"
+#include "kilochain/csv.h"
 
 const StanStatistic STAN_STATISTICS[STAN_STATISTIC_COUNT] = {
     {"lp__", "lp", false},
@@ -15,6 +16,13 @@ const StanStatistic STAN_STATISTICS[STAN_STATISTIC_COUNT] = {
     {"divergent__", "diverging", true},
     {"energy__", "energy", false},
 };
+
+const char *kc_stan_statistic_column(const char *name) {
+    for (int i = 0; i < STAN_STATISTIC_COUNT; i++)
+        if (g_str_equal(name, STAN_STATISTICS[i].name))
+            return STAN_STATISTICS[i].column;
+    return NULL;
+}
 
 // What one column holds.
 typedef struct {
