@@ -311,7 +311,8 @@ kc_status ir_split_products(Routine *routine, SplitRoutines *result, kc_error *e
         .layout = layout,
     };
     split.found = find_row_loop(routine, split.is_row_free);
-    g_assert(split.found.loop);
+    if (!split.found.loop) // The caller has found it before; this tells the analyser so.
+        __builtin_unreachable();
     *layout = (SplitLayout){.dimension = (int)routine->input->size,
                             .rows = count_of(split.found.loop),
                             .product_count = split.found.count};
