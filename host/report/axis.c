@@ -6,7 +6,8 @@
 static const double MARGIN = 0.04;
 static const double LARGEST = 1e300, SMALLEST = 1e-300; // Sums and ratios of these are finite.
 static const double RESOLUTION = 1e-12; // A span narrower than this share of its size is a point.
-static const double LEAST_SPACING = 30, LEAST_GAP = 16; // Pixels between ticks, and between labels.
+static const double LEAST_ACROSS = 44, LEAST_UPRIGHT = 26; // Pixels between ticks,
+static const double LEAST_GAP = 16;                        // and between labels.
 
 void extent_add(Extent *extent, double value) {
     if (isfinite(value))
@@ -31,7 +32,7 @@ Axis axis_settle(Axis axis) {
     double margin = axis.is_tight ? 0 : MARGIN * (high - low);
     if (high - low <= fmax(RESOLUTION * size, SMALLEST))
         margin = fmax(size > SMALLEST ? 0.1 * size : 1, axis.is_integer);
-    low -= margin;
+    low -= axis.is_grounded ? 0 : margin;
     high += margin;
     axis.extent = axis.is_log ? (Extent){pow(10, fmax(low, -307)), pow(10, fmin(high, 307))}
                               : (Extent){low, high};
@@ -105,7 +106,7 @@ static bool have_room(const GArray *ticks, const Axis *axis, double pixels, bool
         const Tick *a = &g_array_index(ticks, Tick, i - 1), *b = a + 1;
         const double labels = (text_width(a->label) + text_width(b->label)) / 2 + LEAST_GAP;
         const double apart = axis_fraction(axis, b->value) - axis_fraction(axis, a->value);
-        if (pixels * apart < fmax(LEAST_SPACING, is_horizontal ? labels : 0))
+        if (pixels * apart < (is_horizontal ? fmax(LEAST_ACROSS, labels) : LEAST_UPRIGHT))
             return false;
     }
     return true;

@@ -27,10 +27,11 @@ typedef struct {
     Extent extent;
     const char *title; // Or NULL.
     bool is_log;
-    bool is_integer; // Ticks fall on whole numbers.
-    bool is_bare;    // It has no ticks.
-    bool is_tight;   // It has no margin beyond the extent.
-    GArray *ticks;   // Of Tick, evenly spaced, to choose from; or NULL for round numbers.
+    bool is_integer;  // Ticks fall on whole numbers.
+    bool is_bare;     // It has no ticks.
+    bool is_tight;    // It has no margin beyond the extent.
+    bool is_grounded; // It has none below it, where bars stand.
+    GArray *ticks;    // Of Tick, evenly spaced, to choose from; or NULL for round numbers.
 } Axis;
 
 // Gives the extent its margin, and some width even if it is a point or empty.

@@ -1,5 +1,5 @@
 // The panels that compare chains, however many there are: traces, and the rank plots of Vehtari et
-// al. (2021). Chains that the verdict finds outlying are always among those shown.
+// al. (2021).
 #include "host/report/close_ups.h"
 
 enum { TRACE_HEIGHT = 150, THREADS = 3, THREAD_POINTS = 100 };
@@ -40,8 +40,10 @@ static void draw_band(Plot *plot, const Draws *draws) {
     plot_fan(plot, "ink pooled", x, y, count + 2);
 }
 
+static int thread_stride(const Draws *draws) { return (draws->draws - 1) / THREAD_POINTS + 1; }
+
 static Points thin_chain(Arena *arena, const Draws *draws, int chain) {
-    const int stride = (draws->draws - 1) / THREAD_POINTS + 1;
+    const int stride = thread_stride(draws);
     const int count = (draws->draws - 1) / stride + 1;
     double *values = ARENA_NEW(arena, double, count);
     for (int64_t i = 0; i < count; i++)
@@ -49,45 +51,60 @@ static Points thin_chain(Arena *arena, const Draws *draws, int chain) {
     return (Points){count, evenly_spaced(arena, 1, stride, count), values};
 }
 
-// The outlying chains, then others that lie far apart in number and so had different starts.
-static int choose_chains(const kc_summary *summary, int chains[THREADS]) {
-    int count = 0;
-    for (; count < MIN(summary->outlying_chain_count, THREADS - 1); count++)
-        chains[count] = summary->outlying_chains[count];
-    for (int i = 0; i < THREADS && count < THREADS; i++) {
-        const int chain = (int)((int64_t)i * summary->run.chains / THREADS);
-        bool is_new = true;
-        for (int j = 0; j < count; j++)
-            is_new &= chains[j] != chain;
-        if (is_new)
-            chains[count++] = chain;
+static double chain_mean(const Draws *draws, int chain) {
+    double sum = 0;
+    for (int64_t i = 0; i < draws->draws; i++)
+        sum += draws->values[(int64_t)chain * draws->draws + i];
+    return sum / draws->draws;
+}
+
+// Those of the lowest and highest mean show any other mode. The third is the verdict's worst, which
+// may be stuck anywhere, or else any other. Returns how many there are.
+static int choose_chains(const CloseUp *close_up, int chains[THREADS]) {
+    const Draws *draws = &close_up->draws;
+    Extent means = NO_EXTENT;
+    chains[0] = chains[1] = 0;
+    for (int chain = 0; chain < draws->chains; chain++) {
+        const double mean = chain_mean(draws, chain);
+        chains[0] = mean < means.low ? chain : chains[0];
+        chains[1] = mean >= means.high ? chain : chains[1];
+        means = (Extent){fmin(means.low, mean), fmax(means.high, mean)};
     }
-    return count;
+    const kc_summary *summary = close_up->subject->summary;
+    chains[2] = summary->outlying_chain_count > 0 ? summary->outlying_chains[0] : 0;
+    while (draws->chains >= THREADS && (chains[2] == chains[0] || chains[2] == chains[1]))
+        chains[2] = (chains[2] + 1) % draws->chains;
+    return MIN(draws->chains, THREADS);
 }
 
 void draw_trace(Figure *figure, const CloseUp *close_up, const char *heading) {
+    static const char *const KEYS[THREADS] = {"the chain of lowest mean", "of highest mean",
+                                              "another"};
     Arena *arena = figure->arena;
     const Draws *draws = &close_up->draws;
     int chains[THREADS];
-    const int count = choose_chains(close_up->subject->summary, chains);
-    Frame frame = {heading, .height = TRACE_HEIGHT,
-                   .x = {{1, draws->draws}, "draw", .is_integer = true, .is_tight = true},
-                   .y = sorted_axis(close_up->sorted, true)};
+    const int count = choose_chains(close_up, chains), stride = thread_stride(draws);
+    Axis y = sorted_axis(close_up->sorted, true);
+    GString *across =
+        g_string_append(markup_new(arena), count > 1 ? "draw, of chains" : "draw, of chain");
     Points threads[THREADS] = {0};
     for (int i = 0; i < count; i++) {
         threads[i] = thin_chain(arena, draws, chains[i]);
-        const Sorted own = sorted_sample(arena, threads[i].y, threads[i].count, THREAD_POINTS);
-        frame.y = axis_join(
-            frame.y, (Axis){.extent = {sorted_quantile(own, 0.05), sorted_quantile(own, 0.95)}});
+        const Interval own =
+            sorted_interval(sorted_sample(arena, threads[i].y, threads[i].count, THREAD_POINTS));
+        y = axis_join(y, (Axis){.extent = {own.outer_low, own.outer_high}});
+        g_string_append_printf(across, "%s %d", i > 0 ? "," : "", chains[i] + 1);
     }
-    Plot *plot = plot_new(figure, frame);
+    if (stride > 1)
+        g_string_append_printf(across, " (1 in %d)", stride);
+    const Axis x = {{1, draws->draws}, across->str, .is_integer = true, .is_tight = true};
+    Plot *plot = plot_new(figure, (Frame){heading, close_up->oddity, TRACE_HEIGHT, .x = x, .y = y});
     draw_band(plot, draws);
     figure_add_key(figure, KEY_FAN, "ink pooled", "all chains: median, 50% and 90%");
-    for (int i = count - 1; i >= 0; i--)
+    for (int i = 0; i < count; i++) {
         plot_line(plot, arena_printf(arena, "thread %s", palette(i)), threads[i]);
-    for (int i = 0; i < count; i++)
-        figure_add_key(figure, KEY_THREAD, palette(i),
-                       arena_printf(arena, "chain %d", chains[i] + 1));
+        figure_add_key(figure, KEY_THREAD, palette(i), KEYS[i]);
+    }
 }
 
 // --- Ranks.
@@ -149,7 +166,7 @@ void draw_ranks(Figure *figure, const CloseUp *close_up, const char *heading) {
         for (int bin = 0; bin < RANK_BINS && !row->is_outlying; bin++)
             tallest = fmax(tallest, row->shares[bin]);
     }
-    Plot *plot = plot_new(figure, (Frame){heading, .height = RANK_ROW_HEIGHT * count,
+    Plot *plot = plot_new(figure, (Frame){heading, close_up->oddity, RANK_ROW_HEIGHT * count,
                                           .x = {{0, 1}, "rank among all draws", .is_tight = true},
                                           .rows = names});
     const double *x = evenly_spaced(arena, 0.5 / RANK_BINS, 1.0 / RANK_BINS, RANK_BINS);

@@ -24,8 +24,10 @@ static GPtrArray *list_candidates(const Page *page, const Subjects *subjects) {
     for (guint i = 0; i < all->len && !page->options.variables; i++) {
         const Element *element = all->pdata[i];
         const kc_variable *info = &element->group->variable->info;
-        const bool is_judged = info->is_judged || info->role == KC_STATISTIC;
-        if ((is_judged || subjects->count > 1) && is_in_every_fit(subjects, element))
+        // Log densities of different models have nothing to do with each other.
+        const bool is_statistic = info->role == KC_STATISTIC;
+        if (subjects->count > 1 ? !is_statistic && is_in_every_fit(subjects, element)
+                                : is_statistic || info->is_judged)
             list_add(preferred, element);
     }
     return preferred->len > 0 ? preferred : all;
@@ -46,6 +48,23 @@ static GPtrArray *choose_names(const Page *page, const Subjects *subjects) {
     return names;
 }
 
+static const char *describe_oddity(Arena *arena, const CloseUp *close_up) {
+    if (close_up->element->row->is_constant)
+        return arena_printf(arena, "constant at %.6g", close_up->element->row->mean);
+    int64_t undefined = 0, infinite = 0;
+    for (int64_t i = 0; i < close_up->draws.length; i++) {
+        undefined += isnan(close_up->draws.values[i]) != 0;
+        infinite += isinf(close_up->draws.values[i]) != 0;
+    }
+    if (undefined + infinite == 0)
+        return NULL;
+    return arena_printf(arena, "%.3g%% are %s",
+                        100 * (double)(undefined + infinite) / (double)close_up->draws.length,
+                        infinite == 0    ? "NaN"
+                        : undefined == 0 ? "infinite"
+                                         : "NaN or infinite");
+}
+
 static kc_status draw_element(const Figures *figures, const Subjects *subjects, const char *name,
                               kc_error *error) {
     g_autoptr(Arena) scratch = arena_new();
@@ -60,8 +79,13 @@ static kc_status draw_element(const Figures *figures, const Subjects *subjects, 
         TRY(draws_read(subject->fit, element->group->variable, element->index, scratch, &draws,
                        error));
         close_ups[count] =
-            (CloseUp){subject, element, palette(s), draws,
-                      sorted_sample(scratch, draws.values, draws.length, SORTED_DRAWS)};
+            (CloseUp){subject,
+                      element,
+                      palette(s),
+                      draws,
+                      sorted_sample(scratch, draws.values, draws.length, SORTED_DRAWS),
+                      NULL};
+        close_ups[count].oddity = describe_oddity(scratch, &close_ups[count]);
         const char *heading =
             subject_heading(scratch, subjects, subject, element_title(scratch, element));
         draw_trace(figures->traces, &close_ups[count], heading);

@@ -9,7 +9,8 @@ typedef struct {
     const Element *element;
     const char *colour; // The subject's.
     Draws draws;
-    Sorted sorted; // A large sample of them.
+    Sorted sorted;      // A large sample of them.
+    const char *oddity; // That they are constant or not all finite; otherwise NULL.
 } CloseUp;
 
 // One panel for the same element in each of several fits.

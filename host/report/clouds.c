@@ -59,12 +59,14 @@ static void measure(const Clouds *clouds, Cloud *cloud) {
     const int ordinary = clouds->ordinary, total = ordinary + clouds->divergent;
     const Sorted sorted = sorted_sample(arena, cloud->values, ordinary, ordinary);
     cloud->axis = sorted_axis(sorted_sample(arena, cloud->values, total, total), true);
+    cloud->axis.is_integer = cloud->element->group->variable->info.is_integer;
     cloud->axis.title = element_title(arena, cloud->element);
     cloud->ranks = ARENA_NEW(arena, double, ordinary);
     cloud->spreads = ARENA_NEW(arena, double, ordinary);
     for (int i = 0; i < ordinary; i++) {
         cloud->ranks[i] = centred_rank(sorted, cloud->values[i]);
-        cloud->spreads[i] = fabs(cloud->ranks[i]);
+        // Of a few whole numbers, the spread would only repeat the level.
+        cloud->spreads[i] = cloud->axis.is_integer ? 0 : fabs(cloud->ranks[i]);
     }
     standardise(cloud->ranks, ordinary);
     standardise(cloud->spreads, ordinary);

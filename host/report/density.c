@@ -1,4 +1,4 @@
-// A marginal density: a binned Gaussian kernel estimate with Silverman's bandwidth, reflected at
+// A marginal density: a binned Gaussian kernel estimate with Scott's bandwidth, reflected at
 // the ends of the draws so that mass against a bound shows. A few whole numbers get bars instead.
 #include "host/report/close_ups.h"
 
@@ -11,7 +11,7 @@ static Axis density_axis(Sorted sorted) {
                        sorted_quantile(sorted, 0.99) > HEAVY_TAIL * sorted_quantile(sorted, 0.5));
 }
 
-// In bins. Correlated draws count for fewer.
+// In bins. Draws that are very correlated count for fewer.
 static double bandwidth(const CloseUp *close_up, const Axis *own, const double *counts) {
     double total = 0, sum = 0, squares = 0;
     for (int b = 0; b < BINS; b++) {
@@ -22,8 +22,9 @@ static double bandwidth(const CloseUp *close_up, const Axis *own, const double *
     const double sd = sqrt(fmax(squares / total - (sum / total) * (sum / total), 0));
     const double quartiles = BINS * (axis_fraction(own, sorted_quantile(close_up->sorted, 0.75)) -
                                      axis_fraction(own, sorted_quantile(close_up->sorted, 0.25)));
-    const double count = fmin((double)close_up->sorted.count, close_up->element->row->ess_bulk);
-    return fmax(0.9 * fmin(sd, quartiles / 1.34) * pow(count, -0.2), 0.5);
+    const double count =
+        fmin((double)close_up->sorted.count, 10 * close_up->element->row->ess_bulk);
+    return fmax(1.06 * fmin(sd, quartiles / 1.34) * pow(count, -0.2), 0.5);
 }
 
 static double smooth_at(const double *counts, int bin, double width) {
@@ -71,29 +72,11 @@ static Points tabulate(Arena *arena, Sorted sorted, Extent extent, double shift)
     return (Points){count, evenly_spaced(arena, extent.low + shift, 1, count), chances};
 }
 
-// What a density cannot show, or NULL.
-static const char *describe_oddity(Arena *arena, const CloseUp *close_up) {
-    if (close_up->element->row->is_constant)
-        return arena_printf(arena, "constant at %.6g", close_up->element->row->mean);
-    int64_t undefined = 0, infinite = 0;
-    for (int64_t i = 0; i < close_up->draws.length; i++) {
-        undefined += isnan(close_up->draws.values[i]) != 0;
-        infinite += isinf(close_up->draws.values[i]) != 0;
-    }
-    if (undefined + infinite == 0)
-        return NULL;
-    return arena_printf(arena, "%.3g%% are %s",
-                        100 * (double)(undefined + infinite) / (double)close_up->draws.length,
-                        infinite == 0    ? "NaN"
-                        : undefined == 0 ? "infinite"
-                                         : "NaN or infinite");
-}
-
 static void draw_curve(Plot *plot, const CloseUp *close_up, Points curve) {
     Arena *arena = plot->arena;
     const Extent own = density_axis(close_up->sorted).extent;
     const char *line = arena_printf(arena, "line %s", close_up->colour);
-    if (curve.count == 0 && own.low <= own.high) // All its mass is at one point.
+    if (curve.count == 0 && isfinite(own.high - own.low)) // All its mass is at one point.
         plot_segment(plot, line, own.low, 0, own.low, INFINITY);
     plot_band(plot, arena_printf(arena, "area %s", close_up->colour),
               (Points){curve.count, curve.x, ARENA_NEW(arena, double, curve.count)}, curve.y);
@@ -104,11 +87,11 @@ void draw_density(Figure *figure, const CloseUp *close_ups, int count) {
     Arena *arena = figure->arena;
     Frame frame = {element_title(arena, close_ups->element), .height = HEIGHT,
                    .x = {NO_EXTENT, .is_integer = true},
-                   .y = {{0, 0}, .is_bare = true, .is_tight = true}};
+                   .y = {{0, 0}, .is_bare = true, .is_grounded = true}};
     for (int i = 0; i < count; i++) {
         frame.x = axis_join(frame.x, density_axis(close_ups[i].sorted));
         frame.x.is_integer &= close_ups[i].element->group->variable->info.is_integer;
-        frame.note = frame.note ? frame.note : describe_oddity(arena, &close_ups[i]);
+        frame.note = frame.note ? frame.note : close_ups[i].oddity;
     }
     const Extent extent = frame.x.extent;
     const bool has_bars =

@@ -6,8 +6,9 @@
 
 static const double GOLDEN = 0.6180339887498949;
 static const double LOG_RATIO =
-    8;                         // Of the 99th percentile to the first, above which logs are used.
-static const double FENCE = 2; // How far an axis may reach, in widths of the central 90%.
+    8; // Of the 99th percentile to the first, above which logs are used.
+static const double UNSEEN = 0.0003; // The share of each tail that no axis needs to reach.
+static const double FENCE = 2;       // How far an axis may reach, in widths of the central 90%.
 
 kc_status draws_read(const kc_fit *fit, const Variable *variable, int64_t element, Arena *arena,
                      Draws *draws, kc_error *error) {
@@ -76,7 +77,7 @@ Axis sorted_axis(Sorted sorted, bool may_be_log) {
     const Sorted finite = {count_below(sorted, INFINITY, false) - first, sorted.values + first};
     if (finite.count == 0)
         return (Axis){.extent = NO_EXTENT};
-    Axis axis = {.extent = {finite.values[0], finite.values[finite.count - 1]}};
+    Axis axis = {.extent = {sorted_quantile(finite, UNSEEN), sorted_quantile(finite, 1 - UNSEEN)}};
     axis.is_log = may_be_log && axis.extent.low > 0 &&
                   sorted_quantile(finite, 0.99) > LOG_RATIO * sorted_quantile(finite, 0.01);
     const double low = sorted_quantile(finite, 0.05), high = sorted_quantile(finite, 0.95);
@@ -85,6 +86,9 @@ Axis sorted_axis(Sorted sorted, bool may_be_log) {
     const double width = FENCE * (high - low), ratio = axis.is_log ? high / low : 0;
     axis.extent.low = fmax(axis.extent.low, axis.is_log ? low / ratio : low - width);
     axis.extent.high = fmin(axis.extent.high, axis.is_log ? high * ratio : high + width);
+    // A small mode may lie beyond the fences.
+    extent_add(&axis.extent, sorted_quantile(finite, 0.01));
+    extent_add(&axis.extent, sorted_quantile(finite, 0.99));
     return axis;
 }
 

@@ -164,7 +164,7 @@ static void draw_ranked(Figure *figure, const kc_forecast *forecast, const GArra
     const char *note = arena_printf(arena, "%s of %s", format_count(arena, rank + 1),
                                     format_count(arena, runs->len));
     note = !forecast->actuals  ? arena_printf(arena, "%s by size", note)
-           : isfinite(run.key) ? arena_printf(arena, "loss %s: %s from the worst",
+           : isfinite(run.key) ? arena_printf(arena, "loss %s, %s from the worst",
                                               format_metric(arena, run.key), note)
                                : NULL;
     draw_run(figure, forecast, run, runs->len > 1 ? note : NULL);

@@ -3,10 +3,12 @@
 #include "host/report/draws.h"
 #include "host/report/sections.h"
 
-enum { MOST_PANELS = 12, MOST_ROWS = 30, MOST_LABELLED_ROWS = 50, MOST_PREDICTIONS = 150 };
+enum { MOST_PANELS = 12, MOST_ROWS = 30, MOST_LABELLED_ROWS = 50, MOST_PREDICTIONS = 400 };
 
 static const double ROW_HEIGHT = 17,
                     FIT_HEIGHT = 8; // Each further fit makes a row this much taller.
+
+static const double MOST_SQUEEZE = 25; // The ratio of sizes that one linear axis can show.
 
 typedef struct {
     Figure *figure;
@@ -49,9 +51,36 @@ static void add_keys(const Forest *forest, KeyShape shape) {
                        subjects->count > 1 ? subjects->at[s].name : INTERVAL_KEY);
 }
 
+// The fits that have any of the elements. Returns how many.
+static int list_holders(const Forest *forest, int holders[KC_REPORT_MAX_FITS]) {
+    int count = 0;
+    for (int s = 0; s < forest->subjects->count; s++) {
+        bool holds = false;
+        for (guint i = 0; i < forest->elements->len && !holds; i++)
+            holds = subject_element(&forest->subjects->at[s],
+                                    ((const Element *)forest->elements->pdata[i])->row->name);
+        if (holds)
+            holders[count++] = s;
+    }
+    return count;
+}
+
+// Logarithmic where positive rows are of very different sizes, as variances often are.
+static Axis rows_axis(const Interval *intervals, int count, const double *observed, int rows) {
+    Axis axis = {.extent = NO_EXTENT};
+    Extent tops = NO_EXTENT;
+    extent_add_intervals(&axis.extent, intervals, count);
+    extent_add_all(&axis.extent, observed, rows);
+    for (int i = 0; i < count; i++)
+        extent_add(&tops, intervals[i].outer_high);
+    axis.is_log = axis.extent.low > 0 && tops.high > MOST_SQUEEZE * tops.low;
+    return axis;
+}
+
 static void draw_rows(const Forest *forest) {
     Arena *arena = forest->figure->arena;
-    const int fits = forest->subjects->count, count = (int)forest->elements->len;
+    int holders[KC_REPORT_MAX_FITS] = {0};
+    const int fits = list_holders(forest, holders), count = (int)forest->elements->len;
     GPtrArray *names = arena_list(arena);
     Interval *intervals = ARENA_NEW(arena, Interval, (count * fits));
     double *observed = ARENA_NEW(arena, double, count);
@@ -60,21 +89,19 @@ static void draw_rows(const Forest *forest) {
         list_add(names, row_name(arena, element));
         observed[i] = forest->observed ? observation(forest->observed, element) : NAN;
         for (int s = 0; s < fits; s++)
-            intervals[i * fits + s] = interval_in(&forest->subjects->at[s], element);
+            intervals[i * fits + s] = interval_in(&forest->subjects->at[holders[s]], element);
     }
     const double pitch = ROW_HEIGHT + (fits - 1) * FIT_HEIGHT;
-    Frame frame = {
-        forest->heading, forest->note, pitch * (count + 0.2), {.extent = NO_EXTENT}, .rows = names};
-    extent_add_intervals(&frame.x.extent, intervals, count * fits);
-    extent_add_all(&frame.x.extent, observed, count);
-    Plot *plot = plot_new(forest->figure, frame);
-    if (frame.x.extent.low < 0 && frame.x.extent.high > 0)
+    const Axis x = rows_axis(intervals, count * fits, observed, count);
+    Plot *plot = plot_new(forest->figure, (Frame){forest->heading, forest->note,
+                                                  pitch * (count + 0.2), x, .rows = names});
+    if (x.extent.low < 0 && x.extent.high > 0)
         plot_segment(plot, "guide", 0, -INFINITY, 0, INFINITY);
     for (int i = 0; i < count; i++)
         for (int s = 0; s < fits; s++)
-            plot_interval_across(plot, palette(s), element_title(arena, forest->elements->pdata[i]),
-                                 intervals[i * fits + s],
-                                 i + (s - (fits - 1) / 2.0) * FIT_HEIGHT / pitch);
+            plot_interval_across(
+                plot, palette(holders[s]), element_title(arena, forest->elements->pdata[i]),
+                intervals[i * fits + s], i + (s - (fits - 1) / 2.0) * FIT_HEIGHT / pitch);
     add_keys(forest, KEY_INTERVAL);
     if (!forest->observed)
         return;
@@ -108,9 +135,9 @@ static void draw_by_index(const Forest *forest) {
     add_keys(forest, KEY_FAN);
 }
 
-static int by_falling_median(const void *left, const void *right) {
-    const double a = (*(Element *const *)left)->row->median;
-    const double b = (*(Element *const *)right)->row->median;
+static int by_falling_mean(const void *left, const void *right) {
+    const double a = (*(Element *const *)left)->row->mean;
+    const double b = (*(Element *const *)right)->row->mean;
     return isunordered(a, b) ? !isnan(a) - !isnan(b) : (a < b) - (a > b);
 }
 
@@ -118,7 +145,7 @@ static void draw_extremes(Forest forest) {
     Arena *arena = forest.figure->arena;
     GPtrArray *kept = arena_list(arena);
     g_ptr_array_extend(kept, (GPtrArray *)forest.elements, NULL, NULL);
-    g_ptr_array_sort(kept, by_falling_median);
+    g_ptr_array_sort(kept, by_falling_mean);
     forest.note = arena_printf(arena, "the highest and lowest %d of %s", MOST_ROWS / 2,
                                format_count(arena, kept->len));
     g_ptr_array_remove_range(kept, MOST_ROWS / 2, kept->len - MOST_ROWS);
@@ -134,60 +161,72 @@ static bool suits_rows(const Forest *forest) {
     return forest->elements->len <= (is_labelled(forest) ? MOST_LABELLED_ROWS : MOST_ROWS);
 }
 
-// Each prediction stands over its observation, so a good one crosses the diagonal.
-static void draw_against_diagonal(const Forest *forest) {
-    Arena *arena = forest->figure->arena;
-    const int64_t total = forest->elements->len, count = MIN(total, MOST_PREDICTIONS);
-    const Element **taken = ARENA_NEW(arena, const Element *, count);
-    Extent extent = NO_EXTENT;
-    for (int64_t i = 0; i < count; i++) {
-        taken[i] = forest->elements->pdata[spread_place(i, count, total)];
-        extent_add(&extent, observation(forest->observed, taken[i]));
-        for (int s = 0; s < forest->subjects->count; s++)
-            extent_add_intervals(&extent,
-                                 (Interval[]){interval_in(&forest->subjects->at[s], taken[i])}, 1);
+static const char *count_covered(const Forest *forest, const Subject *subject) {
+    int64_t covered = 0;
+    for (guint i = 0; i < forest->elements->len; i++) {
+        const Interval interval = interval_in(subject, forest->elements->pdata[i]);
+        const double value = observation(forest->observed, forest->elements->pdata[i]);
+        covered += value >= interval.outer_low && value <= interval.outer_high;
     }
-    const char *across =
-        count < total ? arena_printf(arena, "observed (%d shown)", (int)count) : "observed";
-    Plot *plot =
-        plot_new(forest->figure, (Frame){forest->heading, forest->note, 300, .x = {extent, across},
-                                         .y = {extent, "predicted"}});
-    plot_segment(plot, "guide", -INFINITY, -INFINITY, INFINITY, INFINITY);
-    for (int s = 0; s < forest->subjects->count; s++)
-        for (int64_t i = 0; i < count; i++) {
-            Interval predicted = interval_in(&forest->subjects->at[s], taken[i]);
-            plot_interval_upright(plot, palette(s), element_title(arena, taken[i]),
-                                  observation(forest->observed, taken[i]), predicted);
-        }
-    add_keys(forest, KEY_INTERVAL);
+    return format_count(forest->figure->arena, covered);
 }
 
-static const char *describe_coverage(const Forest *forest) {
+static const char *describe_coverage(const Forest *forest, const char *covered) {
     Arena *arena = forest->figure->arena;
-    GString *text = markup_new(arena);
-    for (int s = 0; s < forest->subjects->count; s++) {
-        int64_t covered = 0;
-        for (guint i = 0; i < forest->elements->len; i++) {
-            const Element *element = forest->elements->pdata[i];
-            const Interval interval = interval_in(&forest->subjects->at[s], element);
-            const double value = observation(forest->observed, element);
-            covered += value >= interval.outer_low && value <= interval.outer_high;
-        }
-        const Element *first = forest->elements->pdata[0];
-        const bool has_it = subject_element(&forest->subjects->at[s], first->row->name);
-        g_string_append_printf(text, "%s%s", s > 0 ? ", " : "",
-                               has_it ? format_count(arena, covered) : "–");
-    }
-    return arena_printf(arena, "90%% intervals hold %s of %s", text->str,
+    return arena_printf(arena, "90%% intervals hold %s of %s", covered,
                         format_count(arena, forest->elements->len));
 }
 
+// In order of the predictions, since the order of the observations would show a false bias.
+static void draw_in_order(const Forest *forest, int holder) {
+    Arena *arena = forest->figure->arena;
+    const Subject *subject = &forest->subjects->at[holder];
+    const int64_t total = forest->elements->len, most = MIN(total, MOST_PREDICTIONS);
+    GPtrArray *taken = arena_list(arena);
+    for (int64_t i = 0; i < most; i++) {
+        const Element *element = forest->elements->pdata[spread_place(i, most, total)];
+        const Element *own = subject_element(subject, element->row->name);
+        if (own && own->index == element->index)
+            list_add(taken, own);
+    }
+    g_ptr_array_sort(taken, by_falling_mean);
+    const int count = (int)taken->len;
+    Interval *predicted = ARENA_NEW(arena, Interval, count);
+    double *observed = ARENA_NEW(arena, double, count);
+    for (int i = 0; i < count; i++) {
+        predicted[i] = element_interval(taken->pdata[count - 1 - i]);
+        observed[i] = observation(forest->observed, taken->pdata[count - 1 - i]);
+    }
+    const char *across =
+        arena_printf(arena, "%s observations, in order of their predicted means",
+                     count < total ? arena_printf(arena, "%d of the", count) : "the");
+    Frame frame = {subject_heading(arena, forest->subjects, subject, forest->heading),
+                   describe_coverage(forest, count_covered(forest, subject)), 260,
+                   .x = {{1, count}, across, .is_integer = true}, .y.extent = NO_EXTENT};
+    extent_add_intervals(&frame.y.extent, predicted, count);
+    extent_add_all(&frame.y.extent, observed, count);
+    Plot *plot = plot_new(forest->figure, frame);
+    const double *x = evenly_spaced(arena, 1, 1, count);
+    plot_fan(plot, palette(holder), x, predicted, count);
+    plot_dots(plot, "small ink", (Points){count, x, observed});
+    add_keys(forest, KEY_FAN);
+    figure_add_key(forest->figure, KEY_DOT, "ink", "observed");
+}
+
 static void draw_predictions(Forest forest) {
-    forest.note = describe_coverage(&forest);
-    if (suits_rows(&forest))
-        draw_rows(&forest);
-    else
-        draw_against_diagonal(&forest);
+    int holders[KC_REPORT_MAX_FITS] = {0};
+    const int fits = list_holders(&forest, holders);
+    if (!suits_rows(&forest)) {
+        for (int s = 0; s < fits; s++)
+            draw_in_order(&forest, holders[s]);
+        return;
+    }
+    GString *covered = markup_new(forest.figure->arena);
+    for (int s = 0; s < fits; s++)
+        g_string_append_printf(covered, "%s%s", s > 0 ? " and " : "",
+                               count_covered(&forest, &forest.subjects->at[holders[s]]));
+    forest.note = describe_coverage(&forest, covered->str);
+    draw_rows(&forest);
 }
 
 static void draw_variable(Forest forest) {
@@ -202,7 +241,7 @@ static void draw_variable(Forest forest) {
 // Whether the forest plots leave the variable out, or have it already from an earlier fit.
 static bool is_passed_over(const Subjects *subjects, const Subject *subject, const Group *group) {
     if (group->shown->len == 0 || group->variable->info.role == KC_STATISTIC ||
-        is_in_mixture_figure(subject, group) || is_in_states_figure(subject, group))
+        has_own_figure(subject, group))
         return true;
     const Element *last = group->shown->pdata[group->shown->len - 1];
     for (const Subject *earlier = subjects->at; earlier < subject; earlier++)
@@ -213,7 +252,6 @@ static bool is_passed_over(const Subjects *subjects, const Subject *subject, con
 
 // Scalars share a panel if their intervals are of like size and place.
 static bool can_join(const GPtrArray *scalars, const Element *scalar) {
-    static const double MOST_SQUEEZE = 25; // Of the axis to the narrowest interval.
     Extent all = NO_EXTENT;
     double narrowest = INFINITY;
     for (guint i = 0; i <= scalars->len; i++) {
@@ -252,7 +290,8 @@ static GPtrArray *plan_forests(const Page *page, const Subjects *subjects) {
                 list_add(panel_for_scalar(arena, scalars, group->elements), group->elements);
         }
     for (guint i = 0; i < scalars->len; i++) {
-        const Forest forest = {.subjects = subjects, .elements = scalars->pdata[i]};
+        const Forest forest = {
+            .subjects = subjects, .heading = "Scalars", .elements = scalars->pdata[i]};
         list_add(forests, arena_copy(arena, &forest, 1, sizeof forest));
     }
     return forests;
@@ -271,7 +310,7 @@ void add_intervals(Page *page, const Subjects *subjects) {
     for (guint i = 0; i < plans->len; i++) {
         Forest *plan = plans->pdata[i];
         plan->figure = plan->observed ? predictions : forest;
-        if (plan->figure->panels->len == MOST_PANELS)
+        if (plan->figure->panels->len >= MOST_PANELS)
             left_out++;
         else if (plan->observed)
             draw_predictions(*plan);

@@ -17,7 +17,7 @@ const char PICTURE_STYLE[] =
     ".bars{opacity:.75}.bars.ink,.ink .bars{opacity:.2}"
     ".line,.thread,.dots,.cloud,.marks{stroke-linecap:round}"
     ".line{stroke-width:1.7}.thread{stroke-width:.9}.dots{stroke-width:4}"
-    ".cloud{stroke-width:3.2;opacity:.3}.marks{stroke-width:1.4}"
+    ".small{stroke-width:2.8}.cloud{stroke-width:3.2;opacity:.3}.marks{stroke-width:1.4}"
     ".pooled .band{opacity:.14}.pooled .line{stroke-width:1}"
     ".outer{stroke-width:1.3}.inner{stroke-width:4}"
     ".median{fill:#fff;stroke:currentColor;stroke-width:1.5}";

@@ -30,13 +30,13 @@ static Axis grid_axis(const kc_fit *fit, const Group *density) {
                : (Axis){{1, (double)points}, "point of the grid", .is_integer = true};
 }
 
-// As a density, in bins of Freedman and Diaconis's width.
+// As a density, in bins of half Freedman and Diaconis's width, which would merge clusters.
 static Points histogram(Arena *arena, const kc_array *observed, Extent grid, double *width) {
     const Sorted sorted =
         sorted_sample(arena, observed->values, array_length(observed), MOST_SORTED);
     const double quartiles = sorted_quantile(sorted, 0.75) - sorted_quantile(sorted, 0.25);
     const double span = grid.high - grid.low;
-    const double wanted = span * cbrt((double)sorted.count) / (2 * quartiles);
+    const double wanted = span * cbrt((double)sorted.count) / quartiles;
     const int count = (int)fmax(fmin(ceil(wanted), MOST_BINS), LEAST_BINS);
     *width = span / count;
     double *heights = ARENA_NEW(arena, double, count);
@@ -53,7 +53,7 @@ static void draw_density(Figure *figure, const Subject *subject, const char *hea
     const int64_t points = density->variable->columns;
     const Interval *band = element_intervals(arena, density->elements, 1, points);
     Frame frame = {heading, .height = HEIGHT, .x = grid_axis(subject->fit, density),
-                   .y = {{0, 0}, "density", .is_tight = true}};
+                   .y = {{0, 0}, "density", .is_grounded = true}};
     const Extent grid = frame.x.extent;
     const kc_array *observed = fit_observed(subject->fit, "y");
     double width = 0;
@@ -84,7 +84,7 @@ static kc_status draw_clusters(Figure *figure, const Subject *subject, const cha
         count--;
     Frame frame = {heading, .height = HEIGHT,
                    .x = {{0.4, (double)count + 0.6}, "K", .is_integer = true, .is_tight = true},
-                   .y = {{0, 0}, "probability", .is_tight = true}};
+                   .y = {{0, 0}, "probability", .is_grounded = true}};
     extent_add_all(&frame.y.extent, chances, count);
     plot_bars(plot_new(figure, frame), "c0",
               (Points){count, evenly_spaced(scratch, 1, 1, count), chances}, 0.8, 0);

@@ -98,6 +98,19 @@ static int by_address(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
+// A variable that has a figure of its own competes with its worst element alone.
+static GPtrArray *pick_short(Arena *arena, const Subject *subject) {
+    GPtrArray *elements = arena_list(arena);
+    for (guint g = 0; g < subject->groups->len; g++) {
+        const Group *group = subject->groups->pdata[g];
+        g_ptr_array_extend(elements,
+                           has_own_figure(subject, group) ? pick_worst(arena, group->shown, 1)
+                                                          : group->shown,
+                           NULL, NULL);
+    }
+    return pick_worst(arena, elements, SHORT_TABLE);
+}
+
 static void add_tables(Page *page, const Subject *subject) {
     Arena *arena = page->arena;
     const GPtrArray *shown = subject->shown;
@@ -106,7 +119,7 @@ static void add_tables(Page *page, const Subject *subject) {
         add_table(page, subject, shown, NULL);
         return;
     }
-    add_table(page, subject, pick_worst(arena, shown, SHORT_TABLE), NULL);
+    add_table(page, subject, pick_short(arena, subject), NULL);
     GPtrArray *more = pick_worst(arena, shown, LONG_TABLE);
     g_ptr_array_sort(more, by_address);
     add_table(

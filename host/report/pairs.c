@@ -6,7 +6,7 @@
 #include "host/report/clouds.h"
 #include "host/report/sections.h"
 
-enum { CHOSEN = 6, CHOSEN_OF_SEVERAL_FITS = 2, HEIGHT = 250 };
+enum { CHOSEN = 6, CHOSEN_OF_SEVERAL_FITS = 2, HEIGHT = 260 };
 
 // Unless the user named others, the parameters: theirs is the geometry that the sampler meets.
 static GPtrArray *list_eligible(const Page *page, const Subject *subject) {

@@ -22,4 +22,8 @@ kc_status add_pairs(Page *page, const Subjects *subjects, kc_error *error);
 bool is_in_mixture_figure(const Subject *subject, const Group *group);
 bool is_in_states_figure(const Subject *subject, const Group *group);
 
+static inline bool has_own_figure(const Subject *subject, const Group *group) {
+    return is_in_mixture_figure(subject, group) || is_in_states_figure(subject, group);
+}
+
 #endif
