@@ -11,7 +11,8 @@ enum { HEIGHT = 170, CHOSEN = 6, MOST_NAMED = 24, MOST_WINDOWS = 7 };
 // The forecasts of one series: one, or in a backtest those of its first adjoining windows.
 typedef struct {
     int64_t first, count;
-    double key; // Series are shown by falling key.
+    double key;     // Series are shown by falling key:
+    bool is_scored; // their loss, or else their size.
 } Run;
 
 // Positions among the forecast's levels, or -1 for one that it lacks.
@@ -147,7 +148,7 @@ static GArray *list_runs(const kc_forecast *forecast, const double *scores) {
             continue;
         }
         const double key = scores ? scores[runs->len] : forecast_size(forecast, i);
-        g_array_append_vals(runs, &(Run){i, 1, isnan(key) ? -INFINITY : key}, 1);
+        g_array_append_vals(runs, &(Run){i, 1, isnan(key) ? -INFINITY : key, scores != NULL}, 1);
     }
     return runs;
 }
@@ -161,12 +162,14 @@ static void draw_ranked(Figure *figure, const kc_forecast *forecast, const GArra
                         guint rank) {
     Arena *arena = figure->arena;
     const Run run = g_array_index(runs, Run, rank);
-    const char *note = arena_printf(arena, "%s of %s", format_count(arena, rank + 1),
-                                    format_count(arena, runs->len));
-    note = !forecast->actuals  ? arena_printf(arena, "%s by size", note)
-           : isfinite(run.key) ? arena_printf(arena, "loss %s, %s from the worst",
-                                              format_metric(arena, run.key), note)
-                               : NULL;
+    const char *place = arena_printf(arena, "rank %s of %s", format_count(arena, rank + 1),
+                                     format_count(arena, runs->len));
+    const char *note = NULL;
+    if (!run.is_scored)
+        note = arena_printf(arena, "%s, largest first", place);
+    else if (isfinite(run.key))
+        note =
+            arena_printf(arena, "loss %s: %s, worst first", format_metric(arena, run.key), place);
     draw_run(figure, forecast, run, runs->len > 1 ? note : NULL);
 }
 

@@ -15,6 +15,9 @@ kc_status kc_report_fits(const kc_fit *const *fits, const char *const *names, in
     if (count < 1 || count > KC_REPORT_MAX_FITS)
         return FAIL(error, KC_BAD_OPTION, "a report takes from 1 to %d fits, not %d",
                     KC_REPORT_MAX_FITS, count);
+    for (int i = 0; i < count; i++)
+        if (!fits[i])
+            return FAIL(error, KC_BAD_OPTION, "fit %d of the report is NULL", i + 1);
     if (options && !(isfinite(options->first_time + options->time_step) && options->time_step >= 0))
         return FAIL(error, KC_BAD_OPTION, "times need a finite start, and a positive step");
     g_auto(Page) page = page_open(options, count > 1           ? "Fits side by side"

@@ -17,7 +17,7 @@ typedef struct {
 
 static kc_status parse(Cli *cli, Job *job, kc_error *error) {
     kc_report_options *options = &job->report.options;
-    option_operands(cli, "FIT.zarr...", &job->paths, "A stored fit, or up to four side by side");
+    option_operands(cli, "FIT...", &job->paths, "A stored fit, or up to four side by side");
     option_text(cli, "output", "FILE.html", &job->report.path, "Where to write the page (needed)");
     option_flag(cli, "overwrite", &job->overwrite, "Replace a file that is already there");
     option_custom(cli, "variables", "NAME,...", read_variables, &options->variables,
