@@ -23,7 +23,7 @@ kc_status require_pointers(const char *function, const char *names, const void *
 
 kc_status progress_report(const kc_progress *progress, const char *phase, double done,
                           kc_error *error) {
-    if (progress->report && !progress->report(progress->context, phase, done))
+    if (progress && progress->report && !progress->report(progress->context, phase, done))
         return FAIL(error, KC_INTERRUPTED, "interrupted during %s", phase);
     return KC_OK;
 }

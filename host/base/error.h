@@ -30,6 +30,7 @@ kc_status require_pointers(const char *function, const char *names, const void *
                            kc_error *error);
 
 // Tells the caller's callback how far a phase has come; KC_INTERRUPTED if it asks to stop.
+// There may be none.
 kc_status progress_report(const kc_progress *progress, const char *phase, double done,
                           kc_error *error);
 

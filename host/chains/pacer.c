@@ -1,6 +1,7 @@
 #include "host/chains/pacer.h"
 
 #include "host/base/clock.h"
+#include "host/chains/task.h"
 
 enum { MAX_GROWTH = 16, MAX_STEPS = 1 << 24 };
 
@@ -10,12 +11,35 @@ Pacer pacer_new(Device *device, const kc_progress *progress) {
     const char *text = g_getenv("KILOCHAIN_LAUNCH_STEPS");
     gint64 steps = 1;
     const bool is_fixed = text && g_ascii_string_to_signed(text, 10, 1, MAX_STEPS, &steps, NULL);
-    return (Pacer){device, progress, (int)steps, is_fixed, 0};
+    return (Pacer){device, progress, (int)steps, .is_fixed = is_fixed};
 }
 
 int pacer_begin(Pacer *pacer) {
     pacer->launched_at = clock_seconds();
     return pacer->steps;
+}
+
+typedef struct {
+    Device *device;
+    Kernel *kernel;
+    Grid grid;
+    const void *args;
+} Launch;
+
+static kc_status launch(void *context, kc_error *error G_GNUC_UNUSED) {
+    const Launch *job = context;
+    device_launch(job->device, job->kernel, job->grid, job->args);
+    return KC_OK;
+}
+
+kc_status pacer_launch(Pacer *pacer, Kernel *kernel, Grid grid, const void *args, const char *phase,
+                       double done, kc_error *error) {
+    Launch job = {pacer->device, kernel, grid, args};
+    if (!pacer->may_run_long || !pacer->progress->report || !device_cancel_flag(pacer->device))
+        return launch(&job, error);
+    g_autoptr(Arena) arena = arena_new();
+    return task_wait(task_start(arena, pacer->device, launch, &job), pacer->progress, phase, done,
+                     error);
 }
 
 kc_status pacer_end(Pacer *pacer, int steps, const char *phase, double done, kc_error *error) {
@@ -26,15 +50,4 @@ kc_status pacer_end(Pacer *pacer, int steps, const char *phase, double done, kc_
         pacer->steps = (int)CLAMP(steps * LAUNCH_SECONDS / seconds, 1, most);
     }
     return progress_report(pacer->progress, phase, done, error);
-}
-
-kc_status pacer_iterate(Pacer *pacer, const char *phase, int first, int end,
-                        LaunchIterations *launch, void *context, kc_error *error) {
-    for (int next = first; next < end;) {
-        const int most = pacer_begin(pacer), count = MIN(most, end - next);
-        launch(context, next, count);
-        next += count;
-        TRY(pacer_end(pacer, count, phase, (double)(next - first) / (end - first), error));
-    }
-    return KC_OK;
 }

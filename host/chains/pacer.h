@@ -13,6 +13,7 @@ typedef struct {
     int steps; // The most that the next launch should take, in whatever unit the sampler counts.
     bool is_fixed;
     double launched_at;
+    bool may_run_long; // Even one step may, so the kernel looks at device_cancel_flag().
 } Pacer;
 
 Pacer pacer_new(Device *device, const kc_progress *progress);
@@ -20,14 +21,11 @@ Pacer pacer_new(Device *device, const kc_progress *progress);
 // Call just before a launch. Returns the most steps that it should take.
 int pacer_begin(Pacer *pacer);
 
+// device_launch, which reports progress meanwhile if the kernel may run long.
+kc_status pacer_launch(Pacer *pacer, Kernel *kernel, Grid grid, const void *args, const char *phase,
+                       double done, kc_error *error);
+
 // Waits for the launch, learns from the steps that it really took, and reports progress.
 kc_status pacer_end(Pacer *pacer, int steps, const char *phase, double done, kc_error *error);
-
-// Queues iterations [first, first + count) of every chain.
-typedef void LaunchIterations(void *context, int first, int count);
-
-// Runs iterations [first, end) as one phase, for a sampler whose chains move in step.
-kc_status pacer_iterate(Pacer *pacer, const char *phase, int first, int end,
-                        LaunchIterations *launch, void *context, kc_error *error);
 
 #endif

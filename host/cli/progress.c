@@ -27,6 +27,8 @@ static void note_interrupt(int signal G_GNUC_UNUSED) { interrupted = 1; }
 void progress_catch_interrupts(void) {
     const struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESETHAND};
     sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    signal(SIGXFSZ, SIG_IGN); // A file over its limit then fails as on a full disk.
 }
 
 bool progress_was_interrupted(void) { return interrupted; }
@@ -68,13 +70,18 @@ static void draw(const char *phase, double done) {
     bar.last_drawn = now;
 }
 
-static bool report(void *context G_GNUC_UNUSED, const char *phase, double done) {
+static bool show(void *context G_GNUC_UNUSED, const char *phase, double done) {
     if (isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0)
         draw(phase, done > 0 ? MIN(done, 1) : 0);
-    return !interrupted;
+    return true;
+}
+
+static bool report(void *context, const char *phase, double done) {
+    return show(context, phase, done) && !interrupted;
 }
 
 kc_progress progress_bar(void) { return (kc_progress){.report = report}; }
+kc_progress progress_bar_after_interrupt(void) { return (kc_progress){.report = show}; }
 
 void progress_clear(void) {
     if (bar.is_shown)

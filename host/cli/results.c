@@ -40,11 +40,22 @@ void option_summary(Cli *cli, Results *results) {
     results->summary.progress = progress_bar();
 }
 
-void option_results(Cli *cli, Results *results) {
+void option_results(Cli *cli, Results *results, kc_storage_options *storage) {
     option_summary(cli, results);
-    option_text(cli, "output", "FIT.zarr", &results->output,
-                "Store the draws, as Zarr in ArviZ's layout (default: nothing is stored)");
-    option_flag(cli, "overwrite", &results->overwrite, "Replace a fit that is already there");
+    option_custom(cli, "keep", "NAME,...", read_variables, &storage->keep,
+                  "Keep the draws of only these variables. The verdict then rests on them alone");
+    option_text(cli, "output", "FIT.zarr", &storage->output,
+                "Store the draws as they come, as Zarr in ArviZ's layout. They may then exceed the "
+                "memory (default: nothing is stored)");
+    option_flag(cli, "overwrite", &storage->overwrite, "Replace a fit that is already there");
+    storage->returns_partial = true;
+    results->storage = storage;
+}
+
+void option_run_results(Cli *cli, Results *results, kc_storage_options *storage) {
+    option_results(cli, results, storage);
+    option_flag(cli, "resume", &storage->resume,
+                "Continue the run in --output from its last checkpoint, or to more --draws");
 }
 
 static kc_status summarise(Cli *cli, const Results *results, const kc_fit *fit, kc_error *error) {
@@ -61,17 +72,17 @@ static kc_status summarise(Cli *cli, const Results *results, const kc_fit *fit, 
 
 kc_status results_produce(Cli *cli, const Results *results, MakeFit *make, void *job,
                           kc_error *error) {
-    if (results->output)
-        TRY(kc_fit_check_output(results->output, results->overwrite, error));
     kc_fit *fit = NULL;
-    const kc_status made = make(cli, job, &fit, error);
+    const kc_status status = make(cli, job, &fit, error);
     arena_adopt(cli->arena, fit, (GDestroyNotify)kc_fit_free);
-    TRY(made);
-    if (!results->output || kc_fit_write(fit, results->output, results->overwrite, error) == KC_OK)
+    if (status == KC_OK)
         return summarise(cli, results, fit, error);
+    if (!fit || !results->storage || (status == KC_INTERRUPTED && results->storage->output))
+        return status;
 
-    // The draws could not be stored, but the run need not be lost as well.
-    kc_error lesser;
-    summarise(cli, results, fit, &lesser);
-    return error->status;
+    // These draws are stored nowhere, but need not be lost as well. A second Ctrl-C ends this.
+    Results last_words = *results;
+    last_words.summary.progress = progress_bar_after_interrupt();
+    summarise(cli, &last_words, fit, &(kc_error){0});
+    return status;
 }

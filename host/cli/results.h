@@ -1,4 +1,4 @@
-// What a command does with a fit: store it, summarise it and print the summary.
+// What a command does with a fit: have it stored, summarise it and print the summary.
 #ifndef KILOCHAIN_CLI_RESULTS_H
 #define KILOCHAIN_CLI_RESULTS_H
 
@@ -14,8 +14,7 @@ typedef struct {
 
 // Start from zeros.
 typedef struct {
-    const char *output; // Where to store the fit, or NULL.
-    bool overwrite;
+    const kc_storage_options *storage; // Those of the call that makes the fit, or NULL.
     kc_summary_options summary;
     const char *const *variables; // The names to show, up to a NULL; or NULL for the default.
     bool shows_all;
@@ -28,13 +27,17 @@ typedef struct {
 // --quantiles, --variables, --all and --json, under their own heading.
 void option_summary(Cli *cli, Results *results);
 
-// Those, and --output and --overwrite.
-void option_results(Cli *cli, Results *results);
+// Those, and --keep, --output and --overwrite.
+void option_results(Cli *cli, Results *results, kc_storage_options *storage);
 
+// Those, and --resume.
+void option_run_results(Cli *cli, Results *results, kc_storage_options *storage);
+
+// It may fail and still give a fit, which is then partial.
 typedef kc_status MakeFit(Cli *cli, void *job, kc_fit **fit, kc_error *error);
 
-// Checks the output path, makes the fit, writes it, summarises it and prints the summary.
-// `make` may change the results that it was given through its job.
+// Makes the fit, summarises it and prints the summary. `make` may change the results that it was
+// given through its job.
 kc_status results_produce(Cli *cli, const Results *results, MakeFit *make, void *job,
                           kc_error *error);
 

@@ -4,7 +4,7 @@
 
 #include "host/cli/options.h"
 
-// --device and --threads.
+// --device, --threads and --memory.
 void option_device(Cli *cli, kc_device_options *device);
 
 void option_seed(Cli *cli, uint64_t *seed);

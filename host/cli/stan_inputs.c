@@ -32,7 +32,7 @@ kc_status stan_inputs_read(Cli *cli, StanInputs *inputs, kc_error *error) {
                           error);
 }
 
-void stan_inputs_label(const StanInputs *inputs, kc_fit *fit) {
-    if (inputs->label_column)
-        kc_fit_set_labels(fit, inputs->labels, inputs->label_count);
+void stan_inputs_label(const StanInputs *inputs, kc_storage_options *storage) {
+    storage->labels = inputs->labels;
+    storage->label_count = inputs->label_count;
 }

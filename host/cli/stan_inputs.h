@@ -20,6 +20,6 @@ void option_labels(Cli *cli, StanInputs *inputs);
 kc_status stan_inputs_read(Cli *cli, StanInputs *inputs, kc_error *error);
 
 // Names the fit's rows, if --labels was given.
-void stan_inputs_label(const StanInputs *inputs, kc_fit *fit);
+void stan_inputs_label(const StanInputs *inputs, kc_storage_options *storage);
 
 #endif

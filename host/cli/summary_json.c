@@ -9,6 +9,7 @@ static void put_run(json_object *object, const kc_run *run) {
     json_put_integer(object, "chains", run->chains);
     json_put_integer(object, "warmup", run->warmup);
     json_put_integer(object, "draws", run->draws);
+    json_put_bool(object, "partial", run->is_partial);
     json_put_integer(object, "thin", run->thin);
     json_object_object_add(object, "seed", json_object_new_uint64(run->seed));
     json_put_integer(object, "gradients", run->gradients);

@@ -17,7 +17,9 @@ typedef struct {
 // An implementation puts this first in its own structure.
 struct Backend {
     DeviceTraits traits;
-    const char *compiler; // Everything but the source that decides what `build` makes.
+    const char *compiler;  // Everything but the source that decides what `build` makes.
+    int32_t is_cancelled;  // Atomic.
+    bool kernels_see_host; // They can read the host's memory while they run.
 
     void (*close)(Backend *self);
     kc_status (*finish)(Backend *self, kc_error *error);

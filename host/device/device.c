@@ -1,4 +1,5 @@
 // The part of a device that is the same for every back end.
+#include "host/base/memory.h"
 #include "host/device/backend.h"
 #include "host/device/cache.h"
 #include "host/device/includes.h"
@@ -78,6 +79,14 @@ void device_unref(Device *device) {
 
 const DeviceTraits *device_traits(const Device *device) { return &device->backend->traits; }
 
+void device_set_cancelled(Device *device, bool is_cancelled) {
+    g_atomic_int_set(&device->backend->is_cancelled, is_cancelled);
+}
+
+const volatile int32_t *device_cancel_flag(const Device *device) {
+    return device->backend->kernels_see_host ? &device->backend->is_cancelled : NULL;
+}
+
 // Every device refuses what a recording could not hold, so that a step that works on one works on
 // all.
 static void refuse_in_step(Device *device, const char *action) {
@@ -111,9 +120,9 @@ void *device_allocate(Device *device, Arena *arena, size_t count, size_t size) {
     const kc_device_info *info = &device->backend->traits.info;
     if (device->failure.status == KC_OK && count > info->memory_bytes / size)
         error_set(&device->failure, KC_FAILED,
-                  "this job needs %.1f GB in one piece, and %s has %.1f GB; make it smaller",
-                  1e-9 * (double)count * (double)size, info->name,
-                  1e-9 * (double)info->memory_bytes);
+                  "this job needs %s in one piece, and %s has %s; make it smaller",
+                  size_text((double)count * (double)size).text, info->name,
+                  size_text((double)info->memory_bytes).text);
     Allocation *allocation = ARENA_NEW(arena, Allocation, 1);
     QUEUE(device, allocate, MAX(count, 1) * size, &allocation->memory);
     if (device->failure.status != KC_OK)

@@ -31,6 +31,12 @@ const DeviceTraits *device_traits(const Device *device);
 // Waits for all queued work and reports the first failure.
 kc_status device_finish(Device *device, kc_error *error);
 
+// While this is set, from any thread, a compiler that can be stopped is, and fails.
+void device_set_cancelled(Device *device, bool is_cancelled);
+
+// Where a running kernel can see that it is set, as other than 0; NULL if kernels cannot.
+const volatile int32_t *device_cancel_flag(const Device *device);
+
 // --- Memory. The host never dereferences it. It is aligned for any vector, starts undefined, and
 // ends with the arena.
 

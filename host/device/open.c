@@ -42,6 +42,9 @@ kc_status device_open(kc_device_options options, double cpu_seconds, Device **de
                       kc_error *error) {
     Backend *backend = NULL;
     TRY(open_backend(options, cpu_seconds, &backend, error));
+    uint64_t *memory = &backend->traits.info.memory_bytes;
+    if (options.memory_bytes > 0)
+        *memory = MIN(*memory, options.memory_bytes);
     *device = device_new(backend);
     return KC_OK;
 }

@@ -1,5 +1,7 @@
 #include "host/dlm/launch.h"
 
+#include "host/chains/task.h"
+
 #include <math.h>
 
 static const double VAGUENESS = 1e7;      // A vague start's variance, in units of the data's scale.
@@ -116,7 +118,8 @@ kc_status dlm_compile(const DlmProblem *problem, DlmLauncher *launcher, kc_error
         return KC_OK;
     g_autofree char *source =
         g_strdup_printf("#define STATES %d\n#include \"%s\"\n", states, launcher->path);
-    return device_compile(launcher->device, source, shape, &launcher->program, error);
+    return compile_watched(launcher->device, source, shape, launcher->progress, &launcher->program,
+                           error);
 }
 
 Kernel *dlm_kernel(const DlmLauncher *launcher, const char *name) {

@@ -11,7 +11,8 @@ typedef struct {
     const char *path; // Of the kernels' file.
     int64_t tiles;
     int64_t tiles_at_once;
-    Program *program; // NULL for the prebuilt kernels.
+    const kc_progress *progress; // For compiling; may be NULL.
+    Program *program;            // NULL for the prebuilt kernels.
 } DlmLauncher;
 
 // Fills `args`. A series with no scale of its own gets a start as vague as suits `spare_scale`.

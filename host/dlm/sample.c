@@ -1,4 +1,7 @@
 // Runs the dynamic linear model's sampler (kernels/dlm/sweep.c) and names its draws.
+#include <math.h>
+
+#include "host/base/checksum.h"
 #include "host/base/clock.h"
 #include "host/chains/plan.h"
 #include "host/dlm/guide.h"
@@ -10,6 +13,7 @@
 enum { LEAST_CHAINS = 8, CPU_CHAINS = 32, MAX_ROUNDS = 10000, LEAPS_A_ROUND = 8, LESSONS = 4 };
 
 typedef struct {
+    Run *run;
     kc_fit *fit;
     DlmLauncher launcher;
     DlmSampleArgs args;
@@ -44,25 +48,25 @@ static double cpu_seconds(const DlmProblem *problem, const kc_dlm_options *optio
 }
 
 // Returns the variable's first column. Dimensions of 0, and that of a lone series, are left out.
-static int64_t add_variable(kc_fit *fit, const char *name, kc_role role, int series, int rows,
+static int64_t add_variable(Run *run, const char *name, kc_role role, int series, int rows,
                             int columns) {
     kc_variable info = {name, role, .is_judged = true};
     const int dims[] = {series > 1 ? series : 0, rows, columns};
     for (size_t d = 0; d < G_N_ELEMENTS(dims); d++)
         if (dims[d] > 0)
             info.dims[info.rank++] = dims[d];
-    return fit_add_variable(fit, &info)->first_column;
+    return run_add_variable(run, &info, false);
 }
 
-static DlmColumns add_variables(kc_fit *fit, const DlmProblem *problem, bool keeps_states) {
+static DlmColumns add_variables(Run *run, const DlmProblem *problem, bool keeps_states) {
     const int series = problem->series->count, parts = problem->system->parts.count;
-    DlmColumns columns = {add_variable(fit, "V", KC_PARAMETER, series, 0, 0), -1, -1, -1};
+    DlmColumns columns = {add_variable(run, "V", KC_PARAMETER, series, 0, 0), -1, -1, -1};
     if (problem->variances > 1)
-        columns.evolution = add_variable(fit, "W", KC_PARAMETER, series, problem->variances - 1, 0);
+        columns.evolution = add_variable(run, "W", KC_PARAMETER, series, problem->variances - 1, 0);
     if (keeps_states)
-        columns.state = add_variable(fit, "state", KC_PARAMETER, series, problem->length, parts);
+        columns.state = add_variable(run, "state", KC_PARAMETER, series, problem->length, parts);
     if (problem->horizon > 0)
-        columns.forecast = add_variable(fit, "forecast", KC_GENERATED, series, problem->horizon, 0);
+        columns.forecast = add_variable(run, "forecast", KC_GENERATED, series, problem->horizon, 0);
     return columns;
 }
 
@@ -96,13 +100,17 @@ static size_t guide_bytes(const DlmSampleArgs *args) {
     return sizeof(double) * args->series * GUIDE_SIZE(args->model.variances);
 }
 
+static size_t chain_bytes(const Sampler *sampler) {
+    return sizeof(double) * sampler->args.series * sampler->series_cells;
+}
+
 static kc_status load_kernels(Sampler *sampler, const DlmProblem *problem, kc_error *error) {
     const double start = clock_seconds();
     TRY(dlm_compile(problem, &sampler->launcher, error));
     sampler->start = dlm_kernel(&sampler->launcher, "dlm_start");
     sampler->forget_sums = dlm_kernel(&sampler->launcher, "dlm_forget_sums");
     sampler->sweep = dlm_kernel(&sampler->launcher, "dlm_sweep");
-    sampler->fit->run.seconds.compile = clock_seconds() - start;
+    sampler->fit->run.seconds.compile += clock_seconds() - start;
     return device_finish(sampler->fit->device, error);
 }
 
@@ -113,22 +121,24 @@ static kc_status prepare(Sampler *sampler, const DlmProblem *problem, const kc_d
     const int64_t series = problem->series->count, variances = problem->variances;
     DlmSampleArgs *args = &sampler->args;
     *args = (DlmSampleArgs){
-        .columns = add_variables(fit, problem, options->keeps_states),
+        .columns = add_variables(sampler->run, problem, options->keeps_states),
         .series = (int)series,
         .leaps = options->marginal_moves * LEAPS_A_ROUND,
         .steps = options->marginal_moves * (int)variances,
         .priors =
             device_clone(device, arena, priors->priors, series * variances, sizeof(VariancePrior)),
     };
-    TRY(gibbs_schedule(fit, 1, &args->schedule, error));
+    TRY(gibbs_schedule(sampler->run, 1, &args->schedule, error));
     sampler->launcher =
-        (DlmLauncher){device, "kernels/dlm/sweep.c", .tiles = series * gibbs_tiles(fit)};
+        (DlmLauncher){device, "kernels/dlm/sweep.c", .tiles = series * gibbs_tiles(fit),
+                      .progress = &options->chains.progress};
     TRY(dlm_upload(problem, priors->spare_scale, &sampler->launcher, arena, &args->model, error));
     sampler->guides = priors->guides;
     args->guides = device_clone(device, arena, priors->guides, guide_bytes(args), 1);
     sampler->series_cells =
         CHAIN_SLOTS(variances) * gibbs_tiles(fit) * device_traits(device)->info.lanes;
     args->chains = device_allocate(device, arena, series * sampler->series_cells, sizeof(double));
+    device_zero(device, args->chains, chain_bytes(sampler));
     sampler->chains = arena_try_allocate(arena, series * sampler->series_cells, sizeof(double));
     if (!sampler->chains)
         return FAIL(error, KC_FAILED, "out of memory; take fewer chains or series");
@@ -140,8 +150,7 @@ static void learn(Sampler *sampler, int sweep) {
     DlmSampleArgs *args = &sampler->args;
     Device *device = sampler->fit->device;
     kc_error kept_by_device;
-    if (device_download(device, sampler->chains, args->chains,
-                        sizeof(double) * args->series * sampler->series_cells,
+    if (device_download(device, sampler->chains, args->chains, chain_bytes(sampler),
                         &kept_by_device) != KC_OK)
         return;
     const int variances = args->model.variances;
@@ -176,39 +185,78 @@ static void launch_sweeps(void *context, int first, int count) {
     }
 }
 
-kc_status kc_dlm(const kc_dlm_model *model, const kc_columns *series, const kc_dlm_options *options,
+static void list_state(void *context, SamplerState *state) {
+    Sampler *sampler = context;
+    STATE_OF(state, sampler->latest_lesson);
+    state_on_host(state, sampler->guides, guide_bytes(&sampler->args));
+    state_on_device(state, sampler->args.guides, guide_bytes(&sampler->args));
+    state_on_device(state, sampler->args.chains, chain_bytes(sampler));
+}
+
+static uint32_t add_to_checksum(uint32_t checksum, const void *numbers, int64_t count) {
+    return checksum_add(checksum, numbers, count * sizeof(double));
+}
+
+static kc_status identify(Run *run, const DlmProblem *problem, const kc_dlm_options *options,
+                          kc_error *error) {
+    const kc_columns *series = problem->series;
+    const System *system = problem->system;
+    if (!run->store)
+        return KC_OK;
+    TRY(run_input(run, "other data",
+                  add_to_checksum(0, series->values, series->count * series->rows), error));
+    TRY(run_setting(run, "horizon", &(double){options->horizon}, NAN, error));
+    TRY(run_setting(run, "marginal-moves", &(double){options->marginal_moves}, NAN, error));
+    const int64_t times = problem->design_varies ? problem->length + problem->horizon : 1;
+    uint32_t model = add_to_checksum(0, problem->design, times * system->count);
+    for (int i = 0; i < system->count; i++) {
+        const double state[] = {problem->variance_of[i], system->m0[i], options->keeps_states};
+        model = add_to_checksum(model, state, G_N_ELEMENTS(state));
+        model = add_to_checksum(model, system->transition[i], system->count);
+        model = add_to_checksum(model, system->c0[i], system->count);
+    }
+    TRY(run_input(run, "another model, other regressors or another choice of --states", model,
+                  error));
+    const kc_gamma priors[] = {options->observation_prior, options->state_prior};
+    return run_input(run, "other priors", checksum_add(0, priors, sizeof priors), error);
+}
+
+static kc_status plan_run(Run *run, const DlmProblem *problem, const kc_dlm_options *options,
+                          kc_error *error) {
+    g_autoptr(Device) device = NULL;
+    TRY(device_open(options->chains.device, cpu_seconds(problem, options), &device, error));
+    const DeviceTraits *traits = device_traits(device);
+    kc_run plan;
+    TRY(chains_plan(&options->chains,
+                    chain_defaults(problem, traits->busy_chains, traits->info.lanes), &plan,
+                    error));
+    return run_plan(run, device, &plan, error);
+}
+
+kc_status kc_dlm(const kc_dlm_model *model, const kc_columns *series, const kc_dlm_options *asked,
                  kc_fit **fit, kc_error *error) {
     REQUIRE(error, model, series, fit);
-    const kc_dlm_options defaults = kc_dlm_defaults();
-    options = options ? options : &defaults;
-    const double start = clock_seconds();
-    if (options->marginal_moves < 0 || options->marginal_moves > MAX_ROUNDS)
+    *fit = NULL;
+    kc_dlm_options options = asked ? *asked : kc_dlm_defaults();
+    if (options.marginal_moves < 0 || options.marginal_moves > MAX_ROUNDS)
         return FAIL(error, KC_BAD_OPTION, "marginal moves must be from 0 to %d", MAX_ROUNDS);
     g_autoptr(Arena) arena = arena_new();
+    Run *run = NULL;
     DlmProblem problem;
     DlmPriors priors;
-    TRY(dlm_pose(model, series, options->horizon, arena, &problem, error));
-    TRY(dlm_choose_priors(&problem, options, arena, &priors, error));
+    TRY(run_open(arena, "dlm", &options.chains, &run, error));
+    TRY(dlm_pose(model, series, options.horizon, arena, &problem, error));
+    TRY(dlm_choose_priors(&problem, &options, arena, &priors, error));
+    TRY(identify(run, &problem, &options, error));
+    TRY(plan_run(run, &problem, &options, error));
 
-    g_autoptr(Device) device = NULL;
-    TRY(device_open(options->chains.device, cpu_seconds(&problem, options), &device, error));
-    const DeviceTraits *traits = device_traits(device);
-    kc_run run;
-    TRY(chains_plan(&options->chains,
-                    chain_defaults(&problem, traits->busy_chains, traits->info.lanes), &run,
-                    error));
-    g_autoptr(kc_fit) made = fit_new(device, &run);
-    Sampler sampler = {.fit = made};
-    TRY(prepare(&sampler, &problem, options, &priors, arena, error));
+    Sampler sampler = {run, .fit = run->fit};
+    TRY(prepare(&sampler, &problem, &options, &priors, arena, error));
+    label_rows(run->fit, &problem, options.keeps_states);
+    keep_inputs(run->fit, &problem);
+    dlm_warn(run->fit, &problem, &options);
     dlm_launch(&sampler.launcher, sampler.start, &sampler.args.model);
     dlm_launch(&sampler.launcher, sampler.forget_sums, &sampler.args.model);
-    TRY(gibbs_iterate(made, &sampler.args.schedule, &options->chains.progress, launch_sweeps,
-                      &sampler, error));
-
-    label_rows(made, &problem, options->keeps_states);
-    keep_inputs(made, &problem);
-    dlm_warn(made, &problem, options);
-    made->run.seconds.total = clock_seconds() - start;
-    *fit = g_steal_pointer(&made);
-    return KC_OK;
+    const Sweeper sweeper = {&sampler.args.schedule, launch_sweeps, list_state, &sampler};
+    return run_close(run, gibbs_iterate(run, sweeper, &options.chains.progress, error), fit, error);
 }

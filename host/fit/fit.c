@@ -3,15 +3,24 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "host/base/memory.h"
+#include "host/fit/move.h"
+
+// Of the memory.
+static const double SMALL_PART = 0.25, WINDOW_PART = 0.125;
+static const double MOST_WINDOW_BYTES = 0x1p28;
+
 kc_fit *fit_new(Device *device, const kc_run *run) {
     Arena *arena = arena_new();
     kc_fit *fit = ARENA_NEW(arena, kc_fit, 1);
     fit->arena = arena;
-    fit->device = arena_adopt(arena, device_ref(device), (GDestroyNotify)device_unref);
     fit->run = *run;
-    const kc_device_info *info = &device_traits(device)->info;
-    fit->run.device = info->kind;
-    g_strlcpy(fit->run.device_name, info->name, sizeof fit->run.device_name);
+    if (device) {
+        const kc_device_info *info = &device_traits(device)->info;
+        fit->device = arena_adopt(arena, device_ref(device), (GDestroyNotify)device_unref);
+        fit->run.device = info->kind;
+        g_strlcpy(fit->run.device_name, info->name, sizeof fit->run.device_name);
+    }
     fit->variables = arena_list(arena);
     fit->labels = arena_list(arena);
     fit->warnings = arena_list(arena);
@@ -24,26 +33,44 @@ void kc_fit_free(kc_fit *fit) {
         arena_free(fit->arena);
 }
 
+int64_t variable_size(const kc_variable *info) {
+    int64_t size = 1;
+    for (int d = 0; d < info->rank; d++)
+        size *= info->dims[d];
+    return size;
+}
+
 const Variable *fit_add_variable(kc_fit *fit, const kc_variable *info) {
     Variable *variable = ARENA_NEW(fit->arena, Variable, 1);
-    *variable = (Variable){.info = *info, .first_column = fit->columns, .columns = 1};
+    *variable =
+        (Variable){.info = *info, .first_column = fit->columns, .columns = variable_size(info)};
     variable->info.name = arena_printf(fit->arena, "%s", info->name);
-    for (int d = 0; d < info->rank; d++)
-        variable->columns *= info->dims[d];
     fit->columns += variable->columns;
     g_ptr_array_add(fit->variables, variable);
     return variable;
 }
 
+static double memory_bytes(const kc_fit *fit) {
+    return (double)device_traits(fit->device)->info.memory_bytes;
+}
+
+double fit_bytes(const kc_fit *fit, double draws) {
+    return sizeof(double) * (double)fit->columns * fit->run.chains * draws;
+}
+
+bool fit_is_small(const kc_fit *fit, double draws) {
+    return fit_bytes(fit, draws) <= SMALL_PART * memory_bytes(fit);
+}
+
 kc_status fit_allocate(kc_fit *fit, kc_error *error) {
-    const kc_device_info *device = &device_traits(fit->device)->info;
-    const double bytes = sizeof(double) * (double)fit->columns * (double)fit_length(fit);
-    if (bytes > (double)device->memory_bytes)
+    const double bytes = fit_bytes(fit, fit->run.draws);
+    if (bytes > memory_bytes(fit))
         return FAIL(error, KC_FAILED,
-                    "%d chains of %d draws of %" PRId64 " values need %.1f GB, and %s has %.1f GB; "
-                    "take fewer chains or draws, or thin them",
-                    fit->run.chains, fit->run.draws, fit->columns, 1e-9 * bytes, device->name,
-                    1e-9 * (double)device->memory_bytes);
+                    "%d chains of %d draws of %" PRId64
+                    " values need %s of memory, and there is %s",
+                    fit->run.chains, fit->run.draws, fit->columns, size_text(bytes).text,
+                    size_text(memory_bytes(fit)).text);
+    fit->capacity = fit->run.draws;
     fit->values = DEVICE_NEW(fit->device, fit->arena, double, fit->columns *fit_length(fit));
     return device_finish(fit->device, error);
 }
@@ -63,12 +90,59 @@ const Variable *fit_variable(const kc_fit *fit, const char *name) { return find(
 
 int64_t fit_length(const kc_fit *fit) { return (int64_t)fit->run.chains * fit->run.draws; }
 
-int64_t fit_window_columns(const kc_fit *fit) { return MAX(fit->columns, 1); }
+int64_t fit_window_values(const kc_fit *fit) {
+    return (int64_t)MIN(WINDOW_PART * memory_bytes(fit), MOST_WINDOW_BYTES) /
+           (int64_t)sizeof(double);
+}
 
-kc_status fit_window(const kc_fit *fit, int64_t first, int64_t count G_GNUC_UNUSED,
-                     Arena *arena G_GNUC_UNUSED, const double **window, kc_error *error) {
-    *window = fit->values + first * fit_length(fit);
-    return device_finish(fit->device, error);
+// A window on such a table is only a pointer.
+static bool is_one_table(const kc_fit *fit) {
+    return fit->first_held == 0 && fit->capacity == fit->run.draws;
+}
+
+int64_t fit_window_columns(const kc_fit *fit) {
+    return MAX(is_one_table(fit) ? fit->columns : fit_window_values(fit) / MAX(fit_length(fit), 1),
+               1);
+}
+
+kc_status fit_window(const kc_fit *fit, int64_t first, int64_t count, Arena *arena,
+                     const double **window, kc_error *error) {
+    const Slab slab = {first, count, .chains = fit->run.chains, .draws = fit->run.draws};
+    return fit_slab(fit, slab, arena, window, error);
+}
+
+static const double *find_in_table(const kc_fit *fit, Slab slab) {
+    const int64_t run = slab.first_column * fit->run.chains + slab.first_chain;
+    return fit->values + run * fit->capacity + (slab.first_draw - fit->first_held);
+}
+
+kc_status fit_slab(const kc_fit *fit, Slab slab, Arena *arena, const double **values,
+                   kc_error *error) {
+    Device *device = fit->device;
+    const bool is_held = slab.first_draw >= fit->first_held;
+    if (is_held && slab.chains == fit->run.chains && slab.draws == fit->capacity) {
+        *values = find_in_table(fit, slab);
+        return device_finish(device, error);
+    }
+    double *copy = DEVICE_NEW(device, arena, double, slab.columns *slab.chains *slab.draws);
+    *values = copy;
+    TRY(device_finish(device, error));
+    if (!is_held)
+        return fit->source->read(fit->source, slab, copy, slab.draws, error);
+    copy_runs(device, slab.columns,
+              (CopyArgs){copy, find_in_table(fit, slab), slab.draws, fit->capacity, slab.draws,
+                         slab.chains, fit->run.chains});
+    return device_finish(device, error);
+}
+
+kc_status fit_runs(const kc_fit *fit, Slab slab, Arena *arena, const double **values,
+                   int64_t *stride, kc_error *error) {
+    *stride = slab.draws;
+    if (slab.first_draw < fit->first_held)
+        return fit_slab(fit, slab, arena, values, error);
+    *stride = fit->capacity;
+    *values = find_in_table(fit, slab);
+    return KC_OK;
 }
 
 double *fit_values(const kc_fit *fit, const Variable *variable) {

@@ -1,4 +1,4 @@
-// A fit from the inside: one table of draws on a device, and the variables that name its columns.
+// A fit from the inside: a table of draws, and the variables that name its columns.
 #ifndef KILOCHAIN_FIT_FIT_H
 #define KILOCHAIN_FIT_FIT_H
 
@@ -12,22 +12,43 @@ typedef struct {
     int64_t columns;
 } Variable;
 
+// Some draws of some chains in some columns.
+typedef struct {
+    int64_t first_column, columns;
+    int first_chain, chains;
+    int first_draw, draws;
+} Slab;
+
+// Where a fit finds the draws that are not in its table.
+typedef struct FitSource FitSource;
+struct FitSource {
+    // Fills to[column][chain][stride], on the fit's device.
+    kc_status (*read)(const FitSource *self, Slab slab, double *to, int64_t stride,
+                      kc_error *error);
+};
+
 struct kc_fit {
     Arena *arena; // Owns everything below.
     Device *device;
     kc_run run;
     GPtrArray *variables; // Of Variable.
     int64_t columns;
-    double *values;      // [column][chain][draw], on the device.
-    GPtrArray *labels;   // Of strings; see kc_fit_set_labels.
-    GPtrArray *warnings; // Of strings: what the sampler itself has to tell.
+    double *values;           // The table, [column][chain][capacity], on the device; or NULL.
+    int first_held, capacity; // The table has room for the draws from this one on.
+    const FitSource *source;  // Of those before it.
+    GPtrArray *labels;        // Of strings; see kc_fit_set_labels.
+    GPtrArray *warnings;      // Of strings: what the sampler itself has to tell.
     Inputs inputs;
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(kc_fit, kc_fit_free)
 
 // A fit with no variables yet. It takes its own reference to the device, and names it in the run.
+// One that will never hold draws needs no device.
 kc_fit *fit_new(Device *device, const kc_run *run);
+
+// Its elements in one draw.
+int64_t variable_size(const kc_variable *info);
 
 // Appends a variable's columns. Add them all, then allocate the table.
 const Variable *fit_add_variable(kc_fit *fit, const kc_variable *info);
@@ -41,6 +62,15 @@ const Variable *fit_variable(const kc_fit *fit, const char *name);
 // The length of a column: chains times draws.
 int64_t fit_length(const kc_fit *fit);
 
+// The size of this many draws of every chain.
+double fit_bytes(const kc_fit *fit, double draws);
+
+// Whether that many leave so much of the memory free that there is no call to keep them on disk.
+bool fit_is_small(const kc_fit *fit, double draws);
+
+// The most values that a reader should hold at once.
+int64_t fit_window_values(const kc_fit *fit);
+
 // The most columns that a reader should hold in windows at once; at least 1. A fit may be larger
 // than the memory, so its draws are read through windows, or as rows with host/store/rows.h.
 int64_t fit_window_columns(const kc_fit *fit);
@@ -50,7 +80,15 @@ int64_t fit_window_columns(const kc_fit *fit);
 kc_status fit_window(const kc_fit *fit, int64_t first, int64_t count, Arena *arena,
                      const double **window, kc_error *error);
 
-// The variable's first column, on the device. Only for the code that fills a fit.
+// The same for any slab, as [column][chain][draw] of the slab's own sizes.
+kc_status fit_slab(const kc_fit *fit, Slab slab, Arena *arena, const double **values,
+                   kc_error *error);
+
+// The same for a slab of all chains, as [column][chain][*stride], which spares a copy.
+kc_status fit_runs(const kc_fit *fit, Slab slab, Arena *arena, const double **values,
+                   int64_t *stride, kc_error *error);
+
+// The variable's first column in a table from fit_allocate. Only for the code that fills it.
 double *fit_values(const kc_fit *fit, const Variable *variable);
 
 // Whether it holds log likelihoods: it is named log_lik, log_lik_* or *_log_lik, and is not empty.

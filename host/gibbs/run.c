@@ -19,19 +19,20 @@ kc_status check_gamma_prior(const char *name, kc_gamma prior, kc_error *error) {
     return KC_OK;
 }
 
-kc_status gibbs_schedule(kc_fit *fit, int sweeps, Schedule *schedule, kc_error *error) {
-    const kc_run *run = &fit->run;
-    if ((run->warmup + (double)run->draws * run->thin) * sweeps > G_MAXINT)
+kc_status gibbs_schedule(Run *run, int sweeps, Schedule *schedule, kc_error *error) {
+    const kc_run *record = &run->fit->run;
+    if ((record->warmup + (double)run->goal * record->thin) * sweeps > G_MAXINT)
         return FAIL(error, KC_BAD_OPTION, "a chain cannot make more than %d sweeps", G_MAXINT);
-    TRY(fit_allocate(fit, error));
+    TRY(run_allocate(run, error));
     *schedule = (Schedule){
-        .seed = run->seed,
-        .chains = run->chains,
-        .superchain_size = run->superchain_size,
-        .warmup = run->warmup * sweeps,
-        .thin = run->thin * sweeps,
-        .draws = run->draws,
-        .values = fit->values,
+        .seed = record->seed,
+        .chains = record->chains,
+        .superchain_size = record->superchain_size,
+        .warmup = record->warmup * sweeps,
+        .thin = record->thin * sweeps,
+        .values = run->fit->values,
+        .capacity = run->fit->capacity,
+        .places = run->places,
     };
     return KC_OK;
 }
@@ -45,16 +46,45 @@ void gibbs_launch(const kc_fit *fit, Kernel *kernel, int64_t blocks, const void 
     device_launch(fit->device, kernel, grid, args);
 }
 
-kc_status gibbs_iterate(kc_fit *fit, const Schedule *schedule, const kc_progress *progress,
-                        LaunchIterations *launch, void *context, kc_error *error) {
-    reduce_prepare(fit->device);
-    kc_seconds *seconds = &fit->run.seconds;
-    Pacer pacer = pacer_new(fit->device, progress);
-    const int end = schedule->warmup + schedule->draws * schedule->thin;
-    const double start = clock_seconds();
-    TRY(pacer_iterate(&pacer, "warm-up", 0, schedule->warmup, launch, context, error));
-    seconds->warmup = clock_seconds() - start;
-    TRY(pacer_iterate(&pacer, "sampling", schedule->warmup, end, launch, context, error));
-    seconds->sampling = clock_seconds() - start - seconds->warmup;
+typedef struct {
+    Sweeper sweeper;
+    int done; // Sweeps.
+} Course;
+
+static void list_state(void *context, SamplerState *state) {
+    Course *course = context;
+    state_count(state, &course->done, G_MAXINT);
+    course->sweeper.list_state(course->sweeper.sampler, state);
+}
+
+// Chains move in step, so every launch ends in a state that a checkpoint can hold.
+static kc_status launch_once(Run *run, Course *course, Pacer *pacer, kc_error *error) {
+    Schedule *schedule = course->sweeper.schedule;
+    kc_run *record = &run->fit->run;
+    const int warmup = schedule->warmup, thin = schedule->thin;
+    const bool is_warm = course->done >= warmup;
+    const int end = warmup + (is_warm ? (record->draws + run_room(run)) * thin : 0);
+    const int most = pacer_begin(pacer), count = MIN(most, end - course->done);
+    schedule->first_held = run->fit->first_held;
+    course->sweeper.launch(course->sweeper.sampler, course->done, count);
+    course->done += count;
+    const double done = is_warm ? (double)(course->done - warmup) / thin / run->goal
+                                : (double)course->done / warmup;
+    const kc_status status = pacer_end(pacer, count, is_warm ? "sampling" : "warm-up", done, error);
+    *(is_warm ? &record->seconds.sampling : &record->seconds.warmup) +=
+        clock_seconds() - pacer->launched_at;
+    if (status == KC_OK || status == KC_INTERRUPTED)
+        TRY(run_advance(run, MAX(course->done - warmup, 0) / thin - record->draws, error));
+    return status;
+}
+
+kc_status gibbs_iterate(Run *run, Sweeper sweeper, const kc_progress *progress, kc_error *error) {
+    Course *course = ARENA_NEW(run->arena, Course, 1);
+    course->sweeper = sweeper;
+    TRY(run_attach(run, list_state, course, error));
+    reduce_prepare(run->fit->device);
+    Pacer pacer = pacer_new(run->fit->device, progress);
+    while (run->fit->run.draws < run->goal)
+        TRY(launch_once(run, course, &pacer, error));
     return KC_OK;
 }

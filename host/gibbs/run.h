@@ -3,7 +3,7 @@
 #define KILOCHAIN_GIBBS_RUN_H
 
 #include "host/chains/pacer.h"
-#include "host/fit/fit.h"
+#include "host/run/run.h"
 #include "kernels/gibbs/schedule.h"
 #include "kilochain/priors.h"
 
@@ -11,8 +11,8 @@
 kc_status check_positive(const char *name, double value, kc_error *error);
 kc_status check_gamma_prior(const char *name, kc_gamma prior, kc_error *error);
 
-// Allocates the fit's table, and makes the schedule for iterations of this many sweeps.
-kc_status gibbs_schedule(kc_fit *fit, int sweeps, Schedule *schedule, kc_error *error);
+// Allocates the run, and makes the schedule for iterations of this many sweeps.
+kc_status gibbs_schedule(Run *run, int sweeps, Schedule *schedule, kc_error *error);
 
 // The tiles that hold the run's chains.
 int gibbs_tiles(const kc_fit *fit);
@@ -20,9 +20,15 @@ int gibbs_tiles(const kc_fit *fit);
 // Launches a kernel whose blocks are tiles.
 void gibbs_launch(const kc_fit *fit, Kernel *kernel, int64_t blocks, const void *args);
 
-// Runs the sweeps of warm-up and then those of sampling, and times both. Meanwhile the device may
-// compile the reducer.
-kc_status gibbs_iterate(kc_fit *fit, const Schedule *schedule, const kc_progress *progress,
-                        LaunchIterations *launch, void *context, kc_error *error);
+typedef struct {
+    Schedule *schedule;                                  // Among the kernels' arguments.
+    void (*launch)(void *sampler, int first, int count); // Queues these sweeps of every chain.
+    ListState *list_state;
+    void *sampler;
+} Sweeper;
+
+// Takes chains that have been started, and runs what is left of warm-up and of sampling. Meanwhile
+// the device may compile the reducer.
+kc_status gibbs_iterate(Run *run, Sweeper sweeper, const kc_progress *progress, kc_error *error);
 
 #endif

@@ -12,7 +12,7 @@ enum { MAX_INLINED_CALLS = 12, INLINED_COST = 20 };
 typedef struct {
     Arena *arena; // For fragments of text.
     const Routine *routine;
-    const ModelCode *code;
+    ModelCode *code;
     const Place *places; // [var]
     GString *text;
     int indent;
@@ -156,6 +156,10 @@ static void emit_loop(Emitter *e, const Node *loop) {
         line(e, "FOR_TEAM (%s, %s) {", counter, count);
     else
         line(e, "for (int %s = 0; %s < %s; %s++) {", counter, counter, count, counter);
+    if (loop->var && loop->var->is_varying) {
+        line(e, "    if (is_cancelled(model)) break;");
+        e->code->may_run_long = true;
+    }
     // A rejected lane runs on with values that might never end the loop.
     if (loop->var && loop->var->is_varying)
         line(e, "    if (!any_lane(%s)) break;",

@@ -205,7 +205,7 @@ static void standardise(MixtureProblem *problem) {
 
 kc_status mixture_pose(const double *values, int64_t count, const kc_mixture_options *options,
                        Arena *arena, MixtureProblem *problem, kc_error *error) {
-    *problem = (MixtureProblem){.options = *options};
+    *problem = (MixtureProblem){.options = *options, .values = values};
     TRY(take_points(values, count, arena, problem, error));
     TRY(follow_data(problem, error));
     TRY(check_priors(&problem->options, error));

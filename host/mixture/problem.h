@@ -9,6 +9,7 @@
 
 typedef struct {
     kc_mixture_options options; // Only its chains are still left open.
+    const double *values;       // [count + missing], as they were given.
     double centre, scale;
     double *points; // [count], ascending, in standard units.
     int count;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "host/base/checksum.h"
 #include "host/base/clock.h"
 #include "host/chains/plan.h"
 #include "host/gibbs/run.h"
@@ -15,8 +16,10 @@ static const double TOLERABLE_OVERFLOW = 0.05; // The share of draws in the last
 static const double FAR = 5;                   // Standard deviations.
 
 typedef struct {
+    Run *run;
     kc_fit *fit;
     MixtureArgs args;
+    size_t chain_bytes; // Of args.chains.
     Ladder ladder;
     Kernel *start, *propose, *weigh, *choose, *allocate, *update, *sweep;
 } Sampler;
@@ -41,7 +44,7 @@ static double cpu_seconds(const MixtureProblem *problem) {
 }
 
 // Labels switch, so only the variables that do not depend on them are judged.
-static MixtureColumns add_variables(kc_fit *fit, const kc_mixture_options *options) {
+static MixtureColumns add_variables(Run *run, const kc_mixture_options *options) {
     const int size = options->truncation;
     MixtureColumns columns = {.alpha = -1};
     const struct {
@@ -59,9 +62,13 @@ static MixtureColumns add_variables(kc_fit *fit, const kc_mixture_options *optio
         {&columns.occupied, {"occupied", KC_TRANSFORMED, 1, {size}, .is_integer = true}},
         {&columns.dens, {"dens", KC_TRANSFORMED, 1, {options->grid.points}, .is_judged = true}},
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
-        if (variables[i].column != &columns.alpha || options->alpha_prior.shape > 0)
-            *variables[i].column = fit_add_variable(fit, &variables[i].info)->first_column;
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
+        int64_t *column = variables[i].column;
+        // The count of clusters and the check of the truncation are part of every result.
+        const bool is_needed = column == &columns.clusters || column == &columns.occupied;
+        if (column != &columns.alpha || options->alpha_prior.shape > 0)
+            *column = run_add_variable(run, &variables[i].info, is_needed);
+    }
     return columns;
 }
 
@@ -92,7 +99,7 @@ static kc_status load_kernels(Sampler *sampler, kc_error *error) {
     sampler->choose = device_kernel(device, KERNELS, "mixture_choose");
     sampler->allocate = device_kernel(device, KERNELS, "mixture_allocate");
     sampler->update = device_kernel(device, KERNELS, "mixture_update");
-    sampler->fit->run.seconds.compile = clock_seconds() - start;
+    sampler->fit->run.seconds.compile += clock_seconds() - start;
     return device_finish(device, error);
 }
 
@@ -104,7 +111,7 @@ static kc_status prepare(Sampler *sampler, const MixtureProblem *problem, Arena 
     MixtureArgs *args = &sampler->args;
     *args = (MixtureArgs){
         .prior = problem->prior,
-        .columns = add_variables(sampler->fit, options),
+        .columns = add_variables(sampler->run, options),
         .components = options->truncation,
         .pair_moves = options->pair_moves,
         .data = sampler->ladder.rungs[0],
@@ -116,10 +123,12 @@ static kc_status prepare(Sampler *sampler, const MixtureProblem *problem, Arena 
         .chain_slots = MIXTURE_SCALARS +
                        2 * (options->truncation * COMPONENT_SLOTS + sampler->ladder.most_nodes),
     };
-    TRY(gibbs_schedule(sampler->fit, options->sweeps, &args->schedule, error));
+    TRY(gibbs_schedule(sampler->run, options->sweeps, &args->schedule, error));
     const size_t lanes = (size_t)gibbs_tiles(sampler->fit) * device_traits(device)->info.lanes;
     const size_t tallies = lanes * args->data.slices * options->truncation;
     args->chains = device_allocate(device, arena, lanes, args->chain_slots * sizeof(double));
+    sampler->chain_bytes = lanes * args->chain_slots * sizeof(double);
+    device_zero(device, args->chains, sampler->chain_bytes);
     args->tallies = device_allocate(device, arena, tallies, TALLY_SLOTS * sizeof(double));
     return load_kernels(sampler, error);
 }
@@ -153,14 +162,22 @@ static void launch_sweeps(void *context, int first, int count) {
     }
 }
 
+static void list_state(void *context, SamplerState *state) {
+    Sampler *sampler = context;
+    state_on_device(state, sampler->args.chains, sampler->chain_bytes);
+}
+
 // The last component takes the whole rest of the stick, so points in it might have wanted more.
 static kc_status check_truncation(const Sampler *sampler, kc_error *error) {
     kc_fit *fit = sampler->fit;
     const int components = sampler->args.components;
-    const int64_t length = fit_length(fit), last = sampler->args.columns.occupied + components - 1;
-    g_autofree double *is_occupied = g_new(double, length);
-    TRY(device_download(fit->device, is_occupied, fit->values + last * length,
-                        length * sizeof(double), error));
+    const int64_t length = fit_length(fit);
+    g_autoptr(Arena) arena = arena_new();
+    const double *last = NULL;
+    double *is_occupied = ARENA_NEW(arena, double, length);
+    TRY(fit_window(fit, fit_variable(fit, "occupied")->first_column + components - 1, 1, arena,
+                   &last, error));
+    TRY(device_download(fit->device, is_occupied, last, length * sizeof(double), error));
     double share = 0;
     for (int64_t i = 0; i < length; i++)
         share += is_occupied[i] / (double)length;
@@ -191,26 +208,50 @@ static void warn_of_data(kc_fit *fit, const MixtureProblem *problem) {
                  problem->options.resolution);
 }
 
-kc_status mixture_sample(const MixtureProblem *problem, kc_fit **fit, kc_error *error) {
-    const kc_chain_options *chains = &problem->options.chains;
-    g_autoptr(Device) device = NULL;
-    TRY(device_open(chains->device, cpu_seconds(problem), &device, error));
-    kc_run run;
-    TRY(chains_plan(chains, chain_defaults(problem, device_traits(device)->busy_chains), &run,
-                    error));
+static void keep_inputs(kc_fit *fit, const MixtureProblem *problem) {
+    fit->inputs.grid = problem->options.grid;
+    fit_observe(
+        fit, &(kc_array){"y", 1, {problem->count + problem->missing}, .values = problem->values});
+    kc_fit_name_observed(fit, &problem->options.name, problem->options.name ? 1 : 0);
+}
 
-    g_autoptr(kc_fit) made = fit_new(device, &run);
+static kc_status identify(Run *run, const MixtureProblem *problem, kc_error *error) {
+    const kc_mixture_options *options = &problem->options;
+    const double grid[] = {options->grid.from, options->grid.to, options->grid.points};
+    const size_t bytes = run->store ? (problem->count + problem->missing) * sizeof(double) : 0;
+    TRY(run_input(run, "other data", checksum_add(0, problem->values, bytes), error));
+    TRY(run_setting(run, "truncation", &(double){options->truncation}, NAN, error));
+    TRY(run_setting(run, "sweeps", &(double){options->sweeps}, NAN, error));
+    TRY(run_setting(run, "pair-moves", &(double){options->pair_moves}, NAN, error));
+    TRY(run_input(run, "other priors", checksum_add(0, &problem->prior, sizeof problem->prior),
+                  error));
+    return run_input(run, "another grid", checksum_add(0, grid, sizeof grid), error);
+}
+
+kc_status mixture_sample(const MixtureProblem *problem, kc_fit **fit, kc_error *error) {
+    kc_chain_options chains = problem->options.chains;
     g_autoptr(Arena) arena = arena_new();
-    Sampler sampler = {.fit = made};
+    Run *run = NULL;
+    TRY(run_open(arena, "mixture", &chains, &run, error));
+    TRY(identify(run, problem, error));
+    g_autoptr(Device) device = NULL;
+    TRY(device_open(chains.device, cpu_seconds(problem), &device, error));
+    kc_run plan;
+    TRY(chains_plan(&chains, chain_defaults(problem, device_traits(device)->busy_chains), &plan,
+                    error));
+    TRY(run_plan(run, device, &plan, error));
+
+    Sampler sampler = {run, .fit = run->fit};
     TRY(prepare(&sampler, problem, arena, error));
-    gibbs_launch(made, sampler.start, gibbs_tiles(made), &sampler.args);
-    TRY(gibbs_iterate(made, &sampler.args.schedule, &chains->progress, launch_sweeps, &sampler,
-                      error));
-    label_grid(made, &problem->options, arena);
-    warn_of_data(made, problem);
-    TRY(check_truncation(&sampler, error));
-    *fit = g_steal_pointer(&made);
-    return KC_OK;
+    label_grid(run->fit, &problem->options, arena);
+    keep_inputs(run->fit, problem);
+    warn_of_data(run->fit, problem);
+    gibbs_launch(run->fit, sampler.start, gibbs_tiles(run->fit), &sampler.args);
+    const Sweeper sweeper = {&sampler.args.schedule, launch_sweeps, list_state, &sampler};
+    kc_status status = gibbs_iterate(run, sweeper, &chains.progress, error);
+    if (status == KC_OK)
+        status = check_truncation(&sampler, error);
+    return run_close(run, status, fit, error);
 }
 
 kc_status kc_mixture(const double *values, int64_t count, const kc_mixture_options *options,
@@ -221,12 +262,12 @@ kc_status kc_mixture(const double *values, int64_t count, const kc_mixture_optio
     const kc_mixture_options defaults = kc_mixture_defaults();
     options = options ? options : &defaults;
     const double start = clock_seconds();
+    *fit = NULL;
     g_autoptr(Arena) arena = arena_new();
     MixtureProblem problem;
     TRY(mixture_pose(values, count, options, arena, &problem, error));
+    const double posing = clock_seconds() - start;
     TRY(mixture_sample(&problem, fit, error));
-    (*fit)->inputs.grid = problem.options.grid;
-    fit_observe(*fit, &(kc_array){"y", 1, {count}, .values = values});
-    (*fit)->run.seconds.total = clock_seconds() - start;
+    (*fit)->run.seconds.total += posing;
     return KC_OK;
 }

@@ -14,6 +14,7 @@ typedef struct {
     int64_t private_slots; // Of workspace, for each member.
     int cause_count;
     const char *const *causes; // Why a point may be rejected, with the line of the program.
+    bool may_run_long;         // It has a loop that only the parameters or chance can end.
 } ModelCode;
 
 // Of the loop over rows that has the most products of data with vectors. All zero if none has any.
@@ -65,6 +66,7 @@ static inline ModelData model_upload(const ModelCode *code, Device *device, Aren
     const ModelData data = {
         (double *)device_clone(device, arena, code->reals, code->real_count, sizeof(double)),
         (int32_t *)device_clone(device, arena, code->ints, code->int_count, sizeof(int32_t)),
+        device_cancel_flag(device),
     };
     return data;
 }

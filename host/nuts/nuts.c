@@ -6,7 +6,7 @@
 #include "host/base/clock.h"
 #include "host/chains/plan.h"
 #include "host/model/shape.h"
-#include "host/nuts/rounds.h"
+#include "host/nuts/draws.h"
 #include "host/nuts/warmup.h"
 
 enum {
@@ -77,7 +77,7 @@ kc_status nuts_plan(const Density *density, const DeviceTraits *traits,
     return KC_OK;
 }
 
-void nuts_add_statistics(kc_fit *fit) {
+void nuts_add_statistics(Run *run) {
     static const kc_variable statistics[STATISTIC_COUNT] = {
         [STATISTIC_LP] = {.name = "lp", .is_judged = true},
         [STATISTIC_ACCEPTANCE_RATE] = {.name = "acceptance_rate"},
@@ -90,80 +90,89 @@ void nuts_add_statistics(kc_fit *fit) {
     for (int i = 0; i < STATISTIC_COUNT; i++) {
         kc_variable statistic = statistics[i];
         statistic.role = KC_STATISTIC;
-        fit_add_variable(fit, &statistic);
+        run_add_variable(run, &statistic, true);
     }
 }
 
-static void warn_of_rejections(const Sampler *sampler, kc_fit *fit) {
-    double rejections = 0, iterations = 0;
+struct Nuts {
+    Run *run;
+    kc_run plan; // Warm-up's own: its draws are those that were first asked for.
+    Sampler sampler;
+    Warmup warmup;
+    Drawing drawing;
+    bool may_shorten; // The user left the target and the length of warm-up to us.
+};
+
+kc_status nuts_open(Arena *arena, const Density *density, const kc_sample_options *options,
+                    const kc_run *plan, Run *run, Nuts **result, kc_error *error) {
+    const double began = clock_seconds();
+    Nuts *nuts = *result = ARENA_NEW(arena, Nuts, 1);
+    *nuts = (Nuts){run, *plan, .sampler = {.arena = arena, .device = run->fit->device}};
+    nuts->may_shorten = options->adapt_delta == 0 && options->chains.warmup == KC_AUTOMATIC;
+    TRY(sampler_open(&nuts->sampler, density, options, plan, error));
+    warmup_open(&nuts->warmup, &nuts->sampler, &nuts->plan);
+    drawing_open(&nuts->drawing, &nuts->sampler);
+    run->fit->run.seconds.compile += clock_seconds() - began;
+    return device_finish(run->fit->device, error);
+}
+
+void nuts_list_state(Nuts *nuts, SamplerState *state) {
+    warmup_list_state(&nuts->warmup, state);
+    drawing_list_state(&nuts->drawing, state);
+}
+
+kc_status nuts_warm_up(Nuts *nuts, kc_error *error) {
+    Warmup *warmup = &nuts->warmup;
+    kc_run *record = &nuts->run->fit->run;
+    if (warmup->stage == STAGE_WARM)
+        return KC_OK;
+    while (warmup->stage != STAGE_WARM) {
+        TRY(run_hold(nuts->run, error));
+        const double began = clock_seconds();
+        TRY(warmup_advance(warmup, error));
+        record->seconds.warmup += clock_seconds() - began;
+        record->warmup = warmup->earlier + warmup->done;
+        record->restarts = nuts->plan.restarts;
+        record->adapt_delta = nuts->plan.adapt_delta;
+        record->gradients = nuts->sampler.gradients;
+    }
+    drawing_reset(&nuts->drawing);
+    return run_advance(nuts->run, 0, error);
+}
+
+kc_status nuts_draw(Nuts *nuts, DrawSink sink, kc_error *error) {
+    return drawing_run(&nuts->drawing, &nuts->warmup.crowd.metric, nuts->run, sink, error);
+}
+
+// A resumed run tallies some iterations twice, which cannot change whether there were any such.
+bool nuts_could_shorten_steps(const Nuts *nuts) {
+    const kc_run *plan = &nuts->plan;
+    bool was_rough = plan->adapt_delta > USUAL_TARGET;
+    for (int c = 0; c < plan->chains; c++) // No step size keeps a trajectory from a rejection.
+        was_rough |= nuts->sampler.chains[c].tally.rough > nuts->sampler.chains[c].tally.rejections;
+    return nuts->may_shorten && was_rough && 1 - plan->adapt_delta > 3 * (1 - FUNNEL_TARGET);
+}
+
+void nuts_shorten_steps(Nuts *nuts) {
+    kc_run *record = &nuts->run->fit->run;
+    warmup_reopen(&nuts->warmup, record->draws * record->thin, FUNNEL_TARGET);
+    record->seconds.warmup += record->seconds.sampling;
+    record->seconds.sampling = 0;
+}
+
+void nuts_warn(const Nuts *nuts) {
+    const Sampler *sampler = &nuts->sampler;
+    double rejections = 0, iterations = (double)nuts->drawing.iterations;
     for (int c = 0; c < sampler->chain_count; c++) {
         rejections += sampler->chains[c].tally.rejections;
         iterations += sampler->chains[c].tally.iterations;
     }
     const char *cause = sampler_main_cause(sampler);
-    if (cause && rejections >= COMMON_REJECTION_RATE * iterations)
-        fit_warn(fit,
+    if (nuts->warmup.stage == STAGE_WARM && cause &&
+        rejections >= COMMON_REJECTION_RATE * iterations)
+        fit_warn(nuts->run->fit,
                  "The model rejected a point in %.0f%% of the iterations after warm-up, each of "
                  "which counts as a divergence. Declare constraints that keep the parameters "
                  "valid. The most frequent cause: %s",
                  100 * rejections / iterations, cause);
-}
-
-struct Nuts {
-    Sampler sampler;
-    Warmup warmup;
-    bool may_shorten; // The user left the target and the length of warm-up to us.
-};
-
-kc_status nuts_warm_up(Arena *arena, const Density *density, const kc_sample_options *options,
-                       kc_fit *fit, Nuts **result, kc_error *error) {
-    Nuts *nuts = *result = ARENA_NEW(arena, Nuts, 1);
-    kc_run *run = &fit->run;
-    nuts->sampler = (Sampler){.arena = arena, .device = fit->device};
-    nuts->may_shorten = options->adapt_delta == 0 && options->chains.warmup == KC_AUTOMATIC;
-    const double began = clock_seconds();
-    TRY(sampler_open(&nuts->sampler, density, options, run, error));
-    const double compiled = clock_seconds();
-    TRY(warm_up(&nuts->warmup, &nuts->sampler, run, error));
-    run->seconds.compile += compiled - began;
-    run->seconds.warmup = clock_seconds() - compiled;
-    return KC_OK;
-}
-
-kc_status nuts_draw(Nuts *nuts, kc_fit *fit, double *positions, kc_error *error) {
-    Sampler *sampler = &nuts->sampler;
-    kc_run *run = &fit->run;
-    const Round round = {
-        .metric = &nuts->warmup.crowd.metric,
-        .iterations = run->draws * run->thin,
-        .max_depth = run->max_depth,
-        .record = {positions, NULL, fit_values(fit, fit_statistic(fit, "lp")), run->chains,
-                   run->draws, run->thin},
-        .phase = "sampling",
-        .done_after = 1,
-    };
-    const double began = clock_seconds();
-    for (int c = 0; c < run->chains; c++)
-        order_chain(&sampler->chains[c], CHAIN_TO_CONTINUE, false, c);
-    TRY(sampler_run(sampler, &round, error));
-    run->seconds.sampling += clock_seconds() - began;
-    run->gradients = sampler->gradients;
-    warn_of_rejections(sampler, fit);
-    return KC_OK;
-}
-
-bool nuts_could_shorten_steps(const Nuts *nuts, const kc_run *run) {
-    bool was_rough = run->adapt_delta > USUAL_TARGET;
-    for (int c = 0; c < run->chains; c++) // No step size keeps a trajectory from a rejection.
-        was_rough |= nuts->sampler.chains[c].tally.rough > nuts->sampler.chains[c].tally.rejections;
-    return nuts->may_shorten && was_rough && 1 - run->adapt_delta > 3 * (1 - FUNNEL_TARGET);
-}
-
-kc_status nuts_shorten_steps(Nuts *nuts, kc_run *run, kc_error *error) {
-    const double began = clock_seconds();
-    run->warmup += run->draws * run->thin;
-    TRY(warm_up_further(&nuts->warmup, run, FUNNEL_TARGET, error));
-    run->seconds.warmup += run->seconds.sampling + clock_seconds() - began;
-    run->seconds.sampling = 0;
-    return KC_OK;
 }

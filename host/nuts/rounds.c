@@ -31,6 +31,7 @@ void warmup_open(Warmup *warmup, Sampler *sampler, kc_run *run) {
         .standings = ARENA_NEW(arena, Standing, run->chains),
         .record.positions = DEVICE_NEW(sampler->device, arena, double, values),
         .record.gradients = DEVICE_NEW(sampler->device, arena, double, values),
+        .record.thin = 1,
         .pool.positions = matrix_new(arena, capacity, dimension),
         .pool.gradients = matrix_new(arena, capacity, dimension),
         .capacity = capacity,

@@ -24,9 +24,33 @@ typedef struct {
     int candidates;    // The most directions that it has been worth trying.
 } Learner;
 
+enum { TARGET_LEVELS = 5 };
+
+// What chains have seen at one acceptance target.
+typedef struct {
+    double draws, rough, divergences;
+} Evidence;
+
+typedef struct {
+    double step_size, target;
+    int level;      // Of the target, among those that it may be raised through.
+    bool may_raise; // The user set no target, and raising has helped so far.
+    double harmless_rough_rate;
+    Evidence evidence[TARGET_LEVELS];
+    double forgetting; // The iterations that the stage takes at least...
+    int first, rounds; // ...the one that it began at, and its rounds so far.
+} Tuner;
+
+// What the next round is for.
+typedef enum { STAGE_START, STAGE_METRIC, STAGE_OWN_STEPS, STAGE_SHARED_STEP, STAGE_WARM } Stage;
+
 typedef struct {
     Sampler *sampler;
     kc_run *run;
+    Stage stage;
+    int length; // Of the metric's next round.
+    Tuner tuner;
+    int earlier; // Iterations before the step size was tuned afresh.
     int dimension;
     int limit;            // The iterations asked for, or the most that an automatic warm-up takes.
     int done;             // Iterations that all chains have made.
@@ -60,7 +84,9 @@ void learn_metric(Warmup *warmup, Learner *learner);
 // there were any, and time to do so.
 kc_status gather_strays(Warmup *warmup, bool *has_moved, kc_error *error);
 
-// Tunes the step size that all chains share, and the acceptance target unless the run has one.
+// The step size that all chains share, and the acceptance target unless the run has one: a first
+// guess, and then a round at a time until the stage is STAGE_WARM.
+kc_status guess_step_size(Warmup *warmup, kc_error *error);
 kc_status tune_step_size(Warmup *warmup, kc_error *error);
 
 static inline bool is_automatic(const Warmup *warmup) {

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "host/base/memory.h"
+#include "host/chains/task.h"
 #include "host/model/shape.h"
 #include "host/nuts/feed.h"
 #include "host/nuts/metric.h"
@@ -30,13 +32,24 @@ static void *zeroed(const Sampler *sampler, int64_t count, size_t size) {
     return memory;
 }
 
-static void allocate(Sampler *sampler, int max_depth) {
+static kc_status check_memory(const Sampler *sampler, kc_error *error) {
+    const double lanes =
+        (double)tile_count(sampler->shape, sampler->chain_count) * sampler->shape.lanes;
+    const double bytes =
+        sizeof(double) * lanes * (double)(sampler->args.tile_slots + sampler->args.work_slots);
+    const double memory = (double)device_traits(sampler->device)->info.memory_bytes;
+    if (bytes > memory)
+        return FAIL(error, KC_FAILED,
+                    "%d chains need %s of memory to work in, and there is %s; take fewer --chains",
+                    sampler->chain_count, size_text(bytes).text, size_text(memory).text);
+    return KC_OK;
+}
+
+static void allocate(Sampler *sampler) {
     NutsArgs *args = &sampler->args;
     const int64_t chains = sampler->chain_count, tiles = tile_count(sampler->shape, chains);
     const int64_t lanes = tiles * sampler->shape.lanes, dimension = sampler->density->dimension;
     const int max_rank = metric_max_rank((int)dimension);
-    args->tile_slots = (VECTOR_SPANS + SPAN_VECTORS * max_depth) * vector_slots(sampler->density);
-    args->work_slots = model_work_slots(sampler->code, sampler->shape);
     args->data = model_upload(sampler->code, sampler->device, sampler->arena);
     args->metric.center = DEVICE_NEW(sampler->device, sampler->arena, double, dimension);
     args->metric.scale = DEVICE_NEW(sampler->device, sampler->arena, double, dimension);
@@ -71,13 +84,18 @@ kc_status sampler_open(Sampler *sampler, const Density *density, const kc_sample
                                .init_radius = options->init_radius,
                                .chain_count = run->chains,
                                .superchain_size = run->superchain_size};
+    sampler->args.tile_slots =
+        (VECTOR_SPANS + SPAN_VECTORS * run->max_depth) * vector_slots(density);
+    sampler->args.work_slots = model_work_slots(sampler->code, sampler->shape);
+    sampler->pacer.may_run_long = sampler->code->may_run_long;
+    TRY(check_memory(sampler, error));
     Program *program = NULL;
-    TRY(device_compile(sampler->device,
-                       sampler_source(density, traits, sampler->shape, sampler->arena),
-                       sampler->shape, &program, error));
+    TRY(compile_watched(sampler->device,
+                        sampler_source(density, traits, sampler->shape, sampler->arena),
+                        sampler->shape, &options->chains.progress, &program, error));
     sampler->advance = program_kernel(program, "nuts_advance");
     sampler->convert = program_kernel(program, "nuts_convert");
-    allocate(sampler, run->max_depth);
+    allocate(sampler);
     TRY(device_finish(sampler->device, error));
     if (density->split)
         TRY(feed_open(sampler, program, error));
@@ -111,7 +129,7 @@ static void upload_metric(Sampler *sampler, const Metric *metric) {
     }
 }
 
-static void convert(Sampler *sampler, double *rows, int64_t count, Conversion conversion) {
+void sampler_convert(Sampler *sampler, double *rows, int64_t count, Conversion conversion) {
     if (!rows || count == 0)
         return;
     const TileShape shape = sampler->shape;
@@ -123,34 +141,45 @@ static void convert(Sampler *sampler, double *rows, int64_t count, Conversion co
     device_launch(sampler->device, sampler->convert, grid, &args);
 }
 
-static kc_status advance(Sampler *sampler, Grid grid, kc_error *error) {
+void sampler_begin(Sampler *sampler, const Round *round) {
+    NutsArgs *args = &sampler->args;
+    args->record = round->record;
+    args->iterations = round->iterations;
+    args->max_depth = round->max_depth;
+    upload_metric(sampler, round->metric);
+    device_upload(sampler->device, args->chains, sampler->chains,
+                  sampler->chain_count * sizeof(Chain));
+    if (!sampler->is_whitened)
+        sampler_convert(sampler, args->points, sampler->chain_count, WHITEN_POSITIONS);
+    sampler->is_whitened = true;
+    sampler->done = round->done_before;
+}
+
+static kc_status advance(Sampler *sampler, Grid grid, const char *phase, kc_error *error) {
     if (sampler->feed)
         return feed_advance(sampler, grid, error);
-    device_launch(sampler->device, sampler->advance, grid, &sampler->args);
+    TRY(pacer_launch(&sampler->pacer, sampler->advance, grid, &sampler->args, phase, sampler->done,
+                     error));
     return device_download(sampler->device, sampler->reports, sampler->args.reports,
                            grid.blocks * sizeof(TileReport), error);
 }
 
-static kc_status advance_until_rest(Sampler *sampler, const Round *round, kc_error *error) {
+kc_status sampler_launch(Sampler *sampler, const Round *round, bool *is_at_rest, kc_error *error) {
     const Grid grid = {tile_count(sampler->shape, sampler->chain_count),
                        sampler->shape.lanes * sampler->shape.team};
-    const double all = (round->iterations + 1.0) * sampler->chain_count;
-    for (double left = all; left > 0;) {
-        sampler->args.max_steps = pacer_begin(&sampler->pacer);
-        TRY(advance(sampler, grid, error));
-        double steps = 0;
-        left = 0;
-        for (int64_t tile = 0; tile < grid.blocks; tile++) {
-            steps += sampler->reports[tile].steps;
-            left += sampler->reports[tile].iterations_left;
-        }
-        const double done =
-            round->done_after - (round->done_after - round->done_before) * left / all;
-        // The mean, because tiles at rest cost nothing now but may all be busy in the next launch.
-        TRY(pacer_end(&sampler->pacer, (int)ceil(steps / (double)grid.blocks), round->phase, done,
-                      error));
+    sampler->args.max_steps = pacer_begin(&sampler->pacer);
+    TRY(advance(sampler, grid, round->phase, error));
+    double steps = 0, left = 0;
+    for (int64_t tile = 0; tile < grid.blocks; tile++) {
+        steps += sampler->reports[tile].steps;
+        left += sampler->reports[tile].iterations_left;
     }
-    return KC_OK;
+    *is_at_rest = left == 0;
+    const double all = (round->iterations + 1.0) * sampler->chain_count;
+    sampler->done = round->done_after - (round->done_after - round->done_before) * left / all;
+    // The mean, because tiles at rest cost nothing now but may all be busy in the next launch.
+    return pacer_end(&sampler->pacer, (int)ceil(steps / (double)grid.blocks), round->phase,
+                     sampler->done, error);
 }
 
 static kc_status fail_to_start(const Sampler *sampler, kc_error *error) {
@@ -167,31 +196,29 @@ static kc_status fail_to_start(const Sampler *sampler, kc_error *error) {
                 NUTS_START_ATTEMPTS, sampler->args.init_radius, cause);
 }
 
-kc_status sampler_run(Sampler *sampler, const Round *round, kc_error *error) {
-    NutsArgs *args = &sampler->args;
-    const size_t bytes = sampler->chain_count * sizeof(Chain);
-    args->record = round->record;
-    args->iterations = round->iterations;
-    args->max_depth = round->max_depth;
-    upload_metric(sampler, round->metric);
-    device_upload(sampler->device, args->chains, sampler->chains, bytes);
-    convert(sampler, args->points, sampler->chain_count, WHITEN_POSITIONS);
-
-    TRY(advance_until_rest(sampler, round, error));
-
-    const int64_t recorded = (int64_t)args->record.rows * args->record.draws;
-    convert(sampler, args->points, sampler->chain_count, UNWHITEN_POSITIONS);
-    convert(sampler, args->record.positions, recorded, UNWHITEN_POSITIONS);
-    convert(sampler, args->record.gradients, recorded, UNWHITEN_GRADIENTS);
-    for (int c = 0; c < sampler->chain_count; c++) // Those that sat out still hold an old tally.
+kc_status sampler_read_chains(Sampler *sampler, kc_error *error) {
+    for (int c = 0; c < sampler->chain_count; c++) // What was counted at the last reading.
         sampler->gradients -= sampler->chains[c].tally.gradients;
-    TRY(device_download(sampler->device, sampler->chains, args->chains, bytes, error));
+    TRY(device_download(sampler->device, sampler->chains, sampler->args.chains,
+                        sampler->chain_count * sizeof(Chain), error));
     for (int c = 0; c < sampler->chain_count; c++) {
         if (sampler->chains[c].phase == CHAIN_FAILED)
             return fail_to_start(sampler, error);
         sampler->gradients += sampler->chains[c].tally.gradients;
     }
     return KC_OK;
+}
+
+kc_status sampler_run(Sampler *sampler, const Round *round, kc_error *error) {
+    sampler_begin(sampler, round);
+    for (bool is_at_rest = false; !is_at_rest;)
+        TRY(sampler_launch(sampler, round, &is_at_rest, error));
+    const int64_t recorded = (int64_t)round->record.rows * round->record.draws;
+    sampler_convert(sampler, sampler->args.points, sampler->chain_count, UNWHITEN_POSITIONS);
+    sampler_convert(sampler, round->record.positions, recorded, UNWHITEN_POSITIONS);
+    sampler_convert(sampler, round->record.gradients, recorded, UNWHITEN_GRADIENTS);
+    sampler->is_whitened = false;
+    return sampler_read_chains(sampler, error);
 }
 
 void sampler_copy_point(Sampler *sampler, int to, int from) {

@@ -18,18 +18,20 @@ typedef struct {
     Kernel *advance, *convert;
     Feed *feed;              // NULL unless the density is split.
     double *scratch, *dense; // On the device, for ConvertArgs and Metric.
-    NutsArgs args;           // Between rounds its points are in the model's coordinates.
+    NutsArgs args;
+    bool is_whitened; // Its points are. If not, they are in the model's coordinates.
     Pacer pacer;
     int chain_count;
     Chain *chains;       // [chain], the host's copy: orders before a round, tallies after it.
     TileReport *reports; // [tile]
     int64_t gradients;   // In all rounds so far.
+    double done;         // Of the phase, as last reported.
 } Sampler;
 
 typedef struct {
     const Metric *metric; // In the host's memory.
     int iterations, max_depth;
-    Record record; // It is left in the model's coordinates.
+    Record record;
     const char *phase;
     double done_before, done_after; // The round's part in that phase, for progress.
 } Round;
@@ -41,8 +43,18 @@ kc_status sampler_open(Sampler *sampler, const Density *density, const kc_sample
 // Clears the chain's tally, and has it take part in the next round.
 void order_chain(Chain *chain, ChainPhase order, bool tunes_step, int row);
 
-// Runs the chains that have orders until all are at rest.
+// Runs the chains that have orders until all are at rest. Leaves the points and the record in the
+// model's coordinates, so that the next round may have another metric.
 kc_status sampler_run(Sampler *sampler, const Round *round, kc_error *error);
+
+// The parts of that, for rounds under one metric. They leave all whitened, since converting rounds
+// the points, and so the draws do not depend on where one such round ends and the next begins.
+void sampler_begin(Sampler *sampler, const Round *round);
+kc_status sampler_launch(Sampler *sampler, const Round *round, bool *is_at_rest, kc_error *error);
+kc_status sampler_read_chains(Sampler *sampler, kc_error *error);
+
+// Converts rows[count][dimension], on the device, under the latest round's metric.
+void sampler_convert(Sampler *sampler, double *rows, int64_t count, Conversion conversion);
 
 void sampler_copy_point(Sampler *sampler, int to, int from);
 

@@ -20,24 +20,11 @@ enum {
 };
 
 // Acceptance targets. Each makes trajectories a fifth to a half longer than the one before.
-static const double TARGETS[] = {0.8, 0.86, 0.92, 0.96, 0.98};
+static const double TARGETS[TARGET_LEVELS] = {0.8, 0.86, 0.92, 0.96, 0.98};
 static const double HARMLESS_DIVERGENCE_RATE = 1e-4;
 static const double HARMLESS_ROUGH_RATE = 0.04; // In a run of USUAL_DRAWS.
 static const double USUAL_DRAWS = 8000;
 static const double SETTLED_CORRECTION = 1.15;
-
-// What chains have seen at one target.
-typedef struct {
-    double draws, rough, divergences;
-} Evidence;
-
-typedef struct {
-    double step_size, target;
-    int level;      // In TARGETS.
-    bool may_raise; // The user set no target, and raising has helped so far.
-    double harmless_rough_rate;
-    Evidence evidence[G_N_ELEMENTS(TARGETS)];
-} Tuner;
 
 // The rate of rejection grows a little faster than the square of the step size.
 static double correction(double acceptance, double target) {
@@ -57,7 +44,7 @@ static void review_target(Tuner *tuner) {
         now.rough / now.draws > 0.7 * before.rough / before.draws) {
         tuner->level -= 2;
         tuner->may_raise = false;
-    } else if (tuner->level + 1 < (int)G_N_ELEMENTS(TARGETS)) {
+    } else if (tuner->level + 1 < TARGET_LEVELS) {
         tuner->level++;
     }
     tuner->target = TARGETS[tuner->level];
@@ -102,16 +89,6 @@ static kc_status wait_for_cramped(Warmup *warmup, double usual_step, kc_error *e
     return KC_OK;
 }
 
-// The median of what the chains find for themselves under the final metric.
-static kc_status guess_step_size(Warmup *warmup, Tuner *tuner, kc_error *error) {
-    TRY(run_all(warmup, true, MIN(OWN_ITERATIONS, warmup->limit - warmup->done), error));
-    for (int c = 0; c < warmup->run->chains; c++)
-        warmup->scratch[c] = warmup->sampler->chains[c].step_size;
-    const double usual = median(warmup->scratch, warmup->run->chains);
-    tuner->step_size = usual * correction(TARGETS[0], tuner->target);
-    return wait_for_cramped(warmup, usual, error);
-}
-
 // Corrects the step size and target after a round. True if both were right already.
 static bool adjust(const Warmup *warmup, Tuner *tuner) {
     Evidence seen = {0};
@@ -144,38 +121,55 @@ static double iterations_to_forget(const kc_run *run, double memory) {
     return memory * (2 + log1p(4 * sqrt(run->chains * memory / run->draws / run->thin)));
 }
 
-static int round_length(const Warmup *warmup, const Tuner *tuner, int round, double forgetting) {
+static int round_length(const Warmup *warmup, const Tuner *tuner) {
+    const int round = tuner->rounds;
     const int chains = warmup->run->chains, left = warmup->limit - warmup->done;
     int length = iterations_for(FIRST_DRAWS, chains, LEAST_ITERATIONS);
     if (round > 0 && is_automatic(warmup)) // Each raise makes the next divergence harder to see.
-        length =
-            iterations_for(ROUND_DRAWS * (1 + tuner->level), chains, (int)(forgetting / 2) + 1);
+        length = iterations_for(ROUND_DRAWS * (1 + tuner->level), chains,
+                                (int)(tuner->forgetting / 2) + 1);
     else if (round > 0)
         length = iterations_for(ROUND_DRAWS, chains, left / MAX(ASKED_ROUNDS - round, 1));
     length = MAX(length, LEAST_ITERATIONS);
     return left < length * 3 / 2 ? left : length;
 }
 
-kc_status tune_step_size(Warmup *warmup, kc_error *error) {
-    kc_run *run = warmup->run;
-    Tuner tuner = {.target = run->adapt_delta > 0 ? run->adapt_delta : TARGETS[0],
-                   .may_raise = run->adapt_delta == 0};
+// The median of what the chains find for themselves under the final metric.
+kc_status guess_step_size(Warmup *warmup, kc_error *error) {
+    const kc_run *run = warmup->run;
     // More draws have a smaller Monte Carlo error, in which less bias can hide.
     const double draws = (double)run->chains * run->draws;
-    tuner.harmless_rough_rate = HARMLESS_ROUGH_RATE * sqrt(fmin(USUAL_DRAWS / draws, 1));
-    const double forgetting =
-        iterations_to_forget(run, fmax(warmup->crowd.mixing.memory, LEAST_MEMORY));
-    TRY(guess_step_size(warmup, &tuner, error));
-    const int first = warmup->done;
-    for (int round = 0; warmup->done < warmup->limit; round++) {
-        share_step_size(warmup, tuner.step_size);
-        TRY(run_all(warmup, false, round_length(warmup, &tuner, round, forgetting), error));
-        const bool is_settled = adjust(warmup, &tuner) && round > 0;
-        if (is_automatic(warmup) && warmup->done - first >= forgetting &&
-            (is_settled || round >= MAX_ROUNDS))
-            break;
+    Tuner *tuner = &warmup->tuner;
+    *tuner = (Tuner){
+        .target = run->adapt_delta > 0 ? run->adapt_delta : TARGETS[0],
+        .may_raise = run->adapt_delta == 0,
+        .harmless_rough_rate = HARMLESS_ROUGH_RATE * sqrt(fmin(USUAL_DRAWS / draws, 1)),
+        .forgetting = iterations_to_forget(run, fmax(warmup->crowd.mixing.memory, LEAST_MEMORY)),
+    };
+    TRY(run_all(warmup, true, MIN(OWN_ITERATIONS, warmup->limit - warmup->done), error));
+    for (int c = 0; c < run->chains; c++)
+        warmup->scratch[c] = warmup->sampler->chains[c].step_size;
+    const double usual = median(warmup->scratch, run->chains);
+    tuner->step_size = usual * correction(TARGETS[0], tuner->target);
+    tuner->first = warmup->done;
+    warmup->stage = STAGE_SHARED_STEP;
+    return wait_for_cramped(warmup, usual, error);
+}
+
+kc_status tune_step_size(Warmup *warmup, kc_error *error) {
+    Tuner *tuner = &warmup->tuner;
+    if (warmup->done < warmup->limit) {
+        share_step_size(warmup, tuner->step_size);
+        TRY(run_all(warmup, false, round_length(warmup, tuner), error));
+        const int round = tuner->rounds++;
+        const bool is_settled = adjust(warmup, tuner) && round > 0;
+        if (!is_automatic(warmup) || warmup->done - tuner->first < tuner->forgetting ||
+            (!is_settled && round < MAX_ROUNDS))
+            return KC_OK;
     }
-    share_step_size(warmup, tuner.step_size);
-    run->adapt_delta = tuner.target;
+    share_step_size(warmup, tuner->step_size);
+    warmup->run->adapt_delta = tuner->target;
+    warmup->run->warmup = warmup->earlier + warmup->done;
+    warmup->stage = STAGE_WARM;
     return KC_OK;
 }

@@ -60,44 +60,80 @@ static kc_status learn_together(Warmup *warmup, int iterations, bool *is_steady,
     return KC_OK;
 }
 
-static kc_status settle_metric(Warmup *warmup, kc_error *error) {
-    const int end = (int)(METRIC_PART * warmup->limit);
-    const int climbing = iterations_for(CLIMBING_DRAWS, warmup->run->chains, CLIMBING_ITERATIONS);
-    for (int length = climbing; warmup->done < end;) {
-        const int left = end - warmup->done, iterations = left < length * 3 / 2 ? left : length;
-        bool is_steady = false;
-        TRY(learn_together(warmup, iterations, &is_steady, error));
-        const int enough = settling_iterations(warmup);
-        if (!is_steady)
-            length = MAX(climbing, warmup->done / 8);
-        else if (length < enough)
-            length = MIN(enough, 3 * length);
-        else if (is_automatic(warmup) && warmup->crowd.mixing.between_part < MIXED_PART)
-            break;
-        else
-            length = MIN(length * 3 / 2, MAX_ITERATIONS);
-    }
-    return KC_OK;
+static int climbing_iterations(const Warmup *warmup) {
+    return iterations_for(CLIMBING_DRAWS, warmup->run->chains, CLIMBING_ITERATIONS);
 }
 
-kc_status warm_up(Warmup *warmup, Sampler *sampler, kc_run *run, kc_error *error) {
-    warmup_open(warmup, sampler, run);
+static kc_status start(Warmup *warmup, kc_error *error) {
     select_all(warmup);
-    TRY(start_chains(warmup, &warmup->crowd, error));
-    TRY(settle_metric(warmup, error));
-    TRY(tune_step_size(warmup, error));
-    run->warmup = warmup->done;
+    warmup->length = climbing_iterations(warmup);
+    warmup->stage = STAGE_METRIC;
+    return start_chains(warmup, &warmup->crowd, error);
+}
+
+static kc_status settle_metric(Warmup *warmup, kc_error *error) {
+    const int left = (int)(METRIC_PART * warmup->limit) - warmup->done, length = warmup->length;
+    if (left <= 0)
+        return guess_step_size(warmup, error);
+    bool is_steady = false;
+    TRY(learn_together(warmup, left < length * 3 / 2 ? left : length, &is_steady, error));
+    const int enough = settling_iterations(warmup);
+    if (!is_steady)
+        warmup->length = MAX(climbing_iterations(warmup), warmup->done / 8);
+    else if (length < enough)
+        warmup->length = MIN(enough, 3 * length);
+    else if (is_automatic(warmup) && warmup->crowd.mixing.between_part < MIXED_PART)
+        warmup->stage = STAGE_OWN_STEPS;
+    else
+        warmup->length = MIN(length * 3 / 2, MAX_ITERATIONS);
     return KC_OK;
 }
 
-kc_status warm_up_further(Warmup *warmup, kc_run *run, double target, kc_error *error) {
-    const int before = run->warmup;
-    warmup->run = run;
+kc_status warmup_advance(Warmup *warmup, kc_error *error) {
+    switch (warmup->stage) {
+    case STAGE_START: return start(warmup, error);
+    case STAGE_METRIC: return settle_metric(warmup, error);
+    case STAGE_OWN_STEPS: return guess_step_size(warmup, error);
+    default: return tune_step_size(warmup, error);
+    }
+}
+
+void warmup_reopen(Warmup *warmup, int iterations, double target) {
+    warmup->earlier = warmup->run->warmup + iterations;
     warmup->done = 0;
-    run->warmup = KC_AUTOMATIC;
-    run->adapt_delta = target;
+    warmup->run->warmup = KC_AUTOMATIC;
+    warmup->run->adapt_delta = target;
     warmup->crowd.mixing.memory = fmax(warmup->crowd.mixing.memory, NECK_MEMORY);
-    TRY(tune_step_size(warmup, error));
-    run->warmup = before + warmup->done;
-    return KC_OK;
+    warmup->stage = STAGE_OWN_STEPS;
+}
+
+static void list_metric(Metric *metric, int dimension, SamplerState *state) {
+    const size_t bytes = sizeof(double) * dimension;
+    state_count(state, &metric->rank, metric_max_rank(dimension));
+    state_on_host(state, metric->center, bytes);
+    state_on_host(state, metric->scale, bytes);
+    state_on_host(state, metric->directions, bytes * metric->rank);
+    state_on_host(state, metric->stretches, sizeof(double) * metric->rank);
+}
+
+// The pool and the strays' metric are made afresh in each round that uses them.
+void warmup_list_state(Warmup *warmup, SamplerState *state) {
+    kc_run *run = warmup->run;
+    STATE_OF(state, run->warmup);
+    STATE_OF(state, run->draws);
+    STATE_OF(state, run->restarts);
+    STATE_OF(state, run->adapt_delta);
+    STATE_OF(state, warmup->stage);
+    STATE_OF(state, warmup->length);
+    STATE_OF(state, warmup->earlier);
+    STATE_OF(state, warmup->done);
+    STATE_OF(state, warmup->stray_iterations);
+    STATE_OF(state, warmup->tuner);
+    state->is_wrong |= warmup->tuner.level < 0 || warmup->tuner.level >= TARGET_LEVELS;
+    STATE_OF(state, warmup->crowd.mixing);
+    STATE_OF(state, warmup->crowd.rounds);
+    state_count(state, &warmup->crowd.candidates, G_MAXINT);
+    state_count(state, &warmup->strays.candidates, G_MAXINT);
+    list_metric(&warmup->crowd.metric, warmup->dimension, state);
+    state_on_host(state, warmup->standings, run->chains * sizeof(Standing));
 }

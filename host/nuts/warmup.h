@@ -8,13 +8,18 @@
 #ifndef KILOCHAIN_NUTS_WARMUP_H
 #define KILOCHAIN_NUTS_WARMUP_H
 
+#include "host/chains/state.h"
 #include "host/nuts/rounds.h"
 
-// Starts the chains and warms them up. Leaves each with its step size and the metric with the
-// crowd, and sets the run's warmup, restarts and adapt_delta.
-kc_status warm_up(Warmup *warmup, Sampler *sampler, kc_run *run, kc_error *error);
+// Takes the next round, with any that strays need. At STAGE_WARM each chain has its step size, the
+// crowd has the metric, and the run has its warmup, restarts and adapt_delta.
+kc_status warmup_advance(Warmup *warmup, kc_error *error);
 
-// Tunes the step size again, to this acceptance, and adds that to the run's warm-up.
-kc_status warm_up_further(Warmup *warmup, kc_run *run, double target, kc_error *error);
+// Goes back to tuning the step size, to this acceptance, after the chains have made this many more
+// iterations.
+void warmup_reopen(Warmup *warmup, int iterations, double target);
+
+// Between those calls.
+void warmup_list_state(Warmup *warmup, SamplerState *state);
 
 #endif

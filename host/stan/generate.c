@@ -1,9 +1,9 @@
 #include "host/stan/generate.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "host/base/clock.h"
-#include "host/chains/pacer.h"
 #include "host/ir/compile.h"
 #include "host/model/shape.h"
 
@@ -11,23 +11,8 @@ static TileShape shape_on(const Device *device) {
     return (TileShape){device_traits(device)->info.lanes, 1};
 }
 
-static void *compile(void *context) {
-    Generation *generation = context;
-    model_compile_with(generation->device, &generation->code, "kernels/model/generate.h",
-                       shape_on(generation->device), &generation->program,
-                       &generation->compile_error);
-    return NULL;
-}
-
-static void wait_for_compiler(Generation *generation) {
-    if (generation->compiler)
-        g_thread_join(g_steal_pointer(&generation->compiler));
-}
-
-static void generation_end(void *pointer) {
-    Generation *generation = pointer;
-    wait_for_compiler(generation);
-    device_unref(generation->device);
+static size_t rejection_bytes(const Generation *generation) {
+    return (generation->code.cause_count + 1) * sizeof *generation->rejections;
 }
 
 kc_status generation_new(const Instance *instance, bool predicts, Generation **result,
@@ -35,105 +20,137 @@ kc_status generation_new(const Instance *instance, bool predicts, Generation **r
     Generation *generation = *result = ARENA_NEW(instance->arena, Generation, 1);
     generation->instance = instance;
     TRY(instance_generator(instance, predicts, &generation->generator, error));
-    return ir_compile_generator(generation->generator.routine, instance->progress,
-                                &generation->code, error);
-}
-
-void generation_add_variables(Generation *generation, kc_fit *fit) {
-    const GPtrArray *outputs = generation->generator.outputs;
-    generation->first_column = fit->columns;
-    for (guint i = 0; i < outputs->len; i++)
-        fit_add_variable(fit, outputs->pdata[i]);
-}
-
-void generation_compile(Generation *generation, Device *device) {
-    generation->device = device_ref(device);
-    generation->compiler = g_thread_new("compiler", compile, generation);
-    arena_adopt(generation->instance->arena, generation, generation_end);
-}
-
-static int64_t first_generated_column(const kc_fit *fit) {
-    for (guint i = 0; i < fit->variables->len; i++) {
-        const Variable *variable = fit->variables->pdata[i];
-        if (variable->info.role == KC_GENERATED)
-            return variable->first_column;
-    }
-    return fit->columns;
-}
-
-static kc_status warn_of_rejections(const ModelCode *code, const GenerateArgs *args, kc_fit *fit,
-                                    kc_error *error) {
-    if (code->cause_count == 0)
-        return KC_OK;
-    g_autofree double *causes = g_new(double, args->length);
-    g_autofree int64_t *counts = g_new0(int64_t, code->cause_count + 1);
-    TRY(device_download(fit->device, causes, args->rejections, args->length * sizeof(double),
-                        error));
-    int commonest = 1;
-    for (int64_t row = 0; row < args->length; row++) {
-        const int cause = (int)causes[row];
-        if (++counts[cause] > counts[commonest] && cause > 0)
-            commonest = cause;
-    }
-    if (counts[0] < args->length)
-        fit_warn(fit,
-                 "The generated quantities are NaN in %" PRId64 " of %" PRId64
-                 " draws, which the program rejected. The most frequent cause: %s",
-                 args->length - counts[0], args->length, code->causes[commonest - 1]);
+    TRY(ir_compile_generator(generation->generator.routine, instance->progress, &generation->code,
+                             error));
+    generation->rejections = arena_allocate(instance->arena, rejection_bytes(generation), 1);
     return KC_OK;
 }
 
-typedef struct {
-    Device *device;
-    Kernel *kernel;
-    GenerateArgs args;
-    Grid grid;
-} Launcher;
-
-// In each round, every block takes one tile.
-static void launch_rounds(void *context, int first, int count) {
-    Launcher *launcher = context;
-    const int64_t rows = launcher->grid.blocks * launcher->grid.threads;
-    launcher->args.rows.first_row = first * rows;
-    launcher->args.rows.end_row = MIN(((int64_t)first + count) * rows, launcher->args.length);
-    device_launch(launcher->device, launcher->kernel, launcher->grid, &launcher->args);
+void generation_add_variables(Generation *generation, Run *run) {
+    const GPtrArray *outputs = generation->generator.outputs;
+    generation->run = run;
+    for (guint i = 0; i < outputs->len; i++) {
+        const kc_variable *info = outputs->pdata[i];
+        const int64_t column = run_add_variable(run, info, false);
+        if (i == 0)
+            generation->first_column = column;
+        if (info->role != KC_GENERATED)
+            generation->args.first_generated += variable_size(info);
+    }
 }
 
-kc_status generation_run(Generation *generation, ModelRows source, kc_fit *fit, kc_error *error) {
-    const double began = clock_seconds();
-    wait_for_compiler(generation);
-    if (!generation->program) {
-        *error = generation->compile_error;
-        return error->status;
-    }
-    const double compiled = clock_seconds();
+static kc_status compile(void *context, kc_error *error) {
+    Generation *generation = context;
+    Device *device = generation->pacer.device;
+    return model_compile_with(device, &generation->code, "kernels/model/generate.h",
+                              shape_on(device), &generation->program, error);
+}
 
-    g_autoptr(Arena) arena = arena_new();
-    Device *device = fit->device;
-    const TileShape shape = shape_on(device);
-    const int64_t length = fit_length(fit);
-    source.data = model_upload(&generation->code, device, arena);
-    source.input_size = generation->generator.routine->input->size;
-    source.output_size = generation->generator.routine->output->size;
-    source.end_row = length;
-    model_allocate_rows(device, arena, &generation->code, shape, &source);
-    const GenerateArgs args = {
-        .rows = source,
-        .columns = fit->values + generation->first_column * length,
-        .length = length,
-        .first_generated = first_generated_column(fit) - generation->first_column,
-        .rejections = DEVICE_NEW(device, arena, double, length),
-        .seed = fit->run.seed,
-        .draws = fit->run.draws,
+void generation_compile(Generation *generation) {
+    const Run *run = generation->run;
+    Device *device = run->fit->device;
+    Arena *arena = generation->instance->arena;
+    generation->pacer = pacer_new(device, generation->instance->progress);
+    generation->pacer.may_run_long = generation->code.may_run_long;
+    generation->compiler = task_start(arena, device, compile, generation);
+
+    GenerateArgs *args = &generation->args;
+    args->places = run->places + generation->first_column;
+    args->chains = run->fit->run.chains;
+    args->seed = run->fit->run.seed;
+    args->rows = (ModelRows){
+        .data = model_upload(&generation->code, device, arena),
+        .input_size = generation->generator.routine->input->size,
+        .output_size = generation->generator.routine->output->size,
+        .end_row = args->chains * run->goal,
     };
-    Launcher launcher = {device,
-                         program_kernel(generation->program, "generate_draws"),
-                         args,
-                         {source.blocks, shape.lanes}};
-    const int rounds = (int)((tile_count(shape, length) + source.blocks - 1) / source.blocks);
-    Pacer pacer = pacer_new(device, generation->instance->progress);
-    TRY(pacer_iterate(&pacer, "generating", 0, rounds, launch_rounds, &launcher, error));
-    fit->run.seconds.compile += compiled - began;
-    fit->run.seconds.sampling += clock_seconds() - compiled;
-    return warn_of_rejections(&generation->code, &args, fit, error);
+    model_allocate_rows(device, arena, &generation->code, shape_on(device), &args->rows);
+}
+
+kc_status generation_wait(Generation *generation, kc_error *error) {
+    const double began = clock_seconds();
+    TRY(task_wait(generation->compiler, generation->instance->progress, "compiling", 0, error));
+    generation->run->fit->run.seconds.compile += clock_seconds() - began;
+    return KC_OK;
+}
+
+// In each step, every block takes one tile.
+static kc_status launch_paced(Generation *generation, GenerateArgs args, Stint stint,
+                              kc_error *error) {
+    Pacer *pacer = &generation->pacer;
+    Kernel *kernel = program_kernel(generation->program, "generate_draws");
+    const Grid grid = {args.rows.blocks, shape_on(pacer->device).lanes};
+    const int64_t length = args.chains * args.draws, step = grid.blocks * grid.threads;
+    ModelRows *rows = &args.rows;
+    for (double done = stint.done_before; rows->first_row < length;
+         rows->first_row = rows->end_row) {
+        rows->end_row = MIN(rows->first_row + pacer_begin(pacer) * step, length);
+        TRY(pacer_launch(pacer, kernel, grid, &args, stint.phase, done, error));
+        done = stint.done_before +
+               (stint.done_after - stint.done_before) * (double)rows->end_row / (double)length;
+        const int64_t steps = (rows->end_row - rows->first_row + step - 1) / step;
+        TRY(pacer_end(pacer, (int)steps, stint.phase, done, error));
+    }
+    return KC_OK;
+}
+
+kc_status generation_run(Generation *generation, ModelRows source, int count, Stint stint,
+                         kc_error *error) {
+    const kc_fit *fit = generation->run->fit;
+    const int64_t length = (int64_t)fit->run.chains * count;
+    g_autoptr(Arena) arena = arena_new();
+    GenerateArgs args = generation->args;
+    args.rows.values = source.values;
+    args.rows.row_stride = source.row_stride;
+    args.rows.element_stride = source.element_stride;
+    args.table = fit->values + (fit->run.draws - fit->first_held);
+    args.capacity = fit->capacity;
+    args.first_draw = fit->run.draws;
+    args.draws = count;
+    args.rejections = DEVICE_NEW(fit->device, arena, double, length);
+    TRY(launch_paced(generation, args, stint, error));
+    if (generation->code.cause_count == 0)
+        return KC_OK;
+    g_autofree double *causes = g_new(double, length);
+    TRY(device_download(fit->device, causes, args.rejections, length * sizeof(double), error));
+    for (int64_t row = 0; row < length; row++)
+        generation->rejections[(int)causes[row]]++;
+    return KC_OK;
+}
+
+static int commonest_cause(const Generation *generation, int64_t *rejected) {
+    const int64_t *counts = generation->rejections;
+    int commonest = 0;
+    *rejected = 0;
+    for (int cause = 1; cause <= generation->code.cause_count; cause++) {
+        *rejected += counts[cause];
+        if (commonest == 0 || counts[cause] > counts[commonest])
+            commonest = cause;
+    }
+    return commonest;
+}
+
+// Not every count, since a later compiler may find another number of causes in the same program.
+void generation_list_state(Generation *generation, SamplerState *state) {
+    int64_t rejected = 0;
+    int commonest = commonest_cause(generation, &rejected);
+    STATE_OF(state, rejected);
+    STATE_OF(state, commonest);
+    if (!state->saved)
+        generation->rejections[CLAMP(commonest, 0, generation->code.cause_count)] = rejected;
+}
+
+void generation_forget_rejections(Generation *generation) {
+    memset(generation->rejections, 0, rejection_bytes(generation));
+}
+
+void generation_warn(const Generation *generation) {
+    int64_t rejected = 0;
+    const int commonest = commonest_cause(generation, &rejected);
+    kc_fit *fit = generation->run->fit;
+    if (rejected > 0)
+        fit_warn(fit,
+                 "The generated quantities are NaN in %" PRId64 " of %" PRId64
+                 " draws, which the program rejected. The most frequent cause: %s",
+                 rejected, fit_length(fit), generation->code.causes[commonest - 1]);
 }

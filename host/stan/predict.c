@@ -5,25 +5,86 @@
 #include "host/stan/generate.h"
 #include "host/stan/model.h"
 
-// Copies the fit's columns of the program's parameters, in the program's order.
-static kc_status collect_parameters(const GPtrArray *parameters, const kc_fit *fit, double *columns,
-                                    kc_error *error) {
+static kc_status check_parameters(const GPtrArray *parameters, const kc_fit *fit, kc_error *error) {
+    if (fit_length(fit) == 0)
+        return FAIL(error, KC_BAD_INPUT, "the fit has no draws to predict from");
     for (guint i = 0; i < parameters->len; i++) {
         const kc_variable *wanted = parameters->pdata[i];
         const Variable *drawn = fit_variable(fit, wanted->name);
         if (!drawn)
-            return FAIL(error, KC_BAD_INPUT, "the fit has no draws of the parameter `%s`",
+            return FAIL(error, KC_BAD_INPUT,
+                        "the fit has no draws of the parameter `%s`; to predict, sample with every "
+                        "parameter of this program, and leave none out of --keep",
                         wanted->name);
         if (drawn->info.rank != wanted->rank ||
             memcmp(drawn->info.dims, wanted->dims, wanted->rank * sizeof *wanted->dims) != 0)
             return FAIL(error, KC_BAD_INPUT,
                         "with this data the parameter `%s` has another size than in the fit",
                         wanted->name);
-        const int64_t count = drawn->columns * fit_length(fit);
-        device_copy(fit->device, columns, fit_values(fit, drawn), count * sizeof(double));
+    }
+    return KC_OK;
+}
+
+// Copies the slab's draws of the program's parameters, in the program's order.
+static kc_status collect_parameters(const GPtrArray *parameters, const kc_fit *fit, Slab slab,
+                                    double *columns, kc_error *error) {
+    for (guint i = 0; i < parameters->len; i++) {
+        g_autoptr(Arena) arena = arena_new();
+        const Variable *drawn =
+            fit_variable(fit, ((const kc_variable *)parameters->pdata[i])->name);
+        const int64_t count = drawn->columns * slab.chains * slab.draws;
+        const double *values = NULL;
+        slab.first_column = drawn->first_column;
+        slab.columns = drawn->columns;
+        TRY(fit_slab(fit, slab, arena, &values, error));
+        device_copy(fit->device, columns, values, count * sizeof(double));
+        TRY(device_finish(fit->device, error));
         columns += count;
     }
-    return device_finish(fit->device, error);
+    return KC_OK;
+}
+
+static kc_status predict_all(Generation *generation, const kc_fit *fit, kc_error *error) {
+    Run *run = generation->run;
+    kc_run *so_far = &run->fit->run;
+    const int64_t chains = fit->run.chains, width = generation->generator.routine->input->size;
+    const int most = (int)CLAMP(fit_window_values(fit) / MAX(width * chains, 1), 1, run->goal);
+    double *columns =
+        DEVICE_NEW(fit->device, generation->instance->arena, double, width *chains *most);
+    TRY(generation_wait(generation, error));
+    const double began = clock_seconds();
+    while (so_far->draws < run->goal) {
+        const Slab slab = {.chains = fit->run.chains,
+                           .first_draw = so_far->draws,
+                           .draws = MIN(most, run_room(run))};
+        const ModelRows source = {
+            .values = columns, .row_stride = 1, .element_stride = chains * slab.draws};
+        const Stint stint = {"generating", (double)slab.first_draw / run->goal,
+                             (double)(slab.first_draw + slab.draws) / run->goal};
+        TRY(collect_parameters(generation->generator.inputs, fit, slab, columns, error));
+        TRY(generation_run(generation, source, slab.draws, stint, error));
+        TRY(run_advance(run, slab.draws, error));
+    }
+    so_far->seconds.sampling = clock_seconds() - began;
+    return KC_OK;
+}
+
+static kc_status prepare(Run *run, Generation *generation, const kc_fit *fit, kc_run plan,
+                         kc_error *error) {
+    const GPtrArray *outputs = generation->generator.outputs;
+    if (outputs->len == 0)
+        return FAIL(error, KC_BAD_INPUT, "the program has no generated quantities to predict");
+    TRY(check_parameters(generation->generator.inputs, fit, error));
+    TRY(run_plan(run, fit->device, &plan, error));
+    if (run->fit->labels->len == 0)
+        kc_fit_set_labels(run->fit, (const char *const *)fit->labels->pdata, fit->labels->len);
+    if (fit->run.is_partial)
+        fit_warn(run->fit, "These come from a partial fit, whose run was stopped before the end.");
+    // With no parameters beside them, the verdict has only these to rest on.
+    for (guint i = 0; i < outputs->len; i++)
+        ((kc_variable *)outputs->pdata[i])->is_judged = true;
+    generation_add_variables(generation, run);
+    return run_allocate(run, error);
 }
 
 kc_status kc_predict(const kc_model *model, kc_data *data, const kc_fit *fit,
@@ -32,40 +93,30 @@ kc_status kc_predict(const kc_model *model, kc_data *data, const kc_fit *fit,
     const kc_predict_options defaults = {.seed = kc_chain_defaults().seed};
     options = options ? options : &defaults;
     const double began = clock_seconds();
+    *result = NULL;
+    if (options->storage.resume)
+        return FAIL(error, KC_BAD_OPTION, "predictions cannot be resumed; make them again");
     g_autoptr(Arena) arena = arena_new();
+    Run *run = NULL;
+    kc_chain_options chains = {.storage = options->storage};
+    TRY(run_open(arena, "predict", &chains, &run, error));
     Instance instance = {.arena = arena, .ast = &model->ast, .progress = &options->progress};
     Generation *generation = NULL;
     // The fit's seed, so that random transformed data is what the draws were conditioned on.
     TRY(instance_bind(&instance, data, fit->run.seed, error));
     TRY(generation_new(&instance, true, &generation, error));
-    const Generator *generator = &generation->generator;
-    if (generator->outputs->len == 0)
-        return FAIL(error, KC_BAD_INPUT, "the program has no generated quantities to predict");
-
-    double *columns = device_allocate(
-        fit->device, arena, generator->routine->input->size * fit_length(fit), sizeof(double));
-    TRY(collect_parameters(generator->inputs, fit, columns, error));
     const kc_run *drawn = &fit->run;
-    const kc_run run = {.chains = drawn->chains,
-                        .superchain_size = drawn->superchain_size,
-                        .warmup = drawn->warmup,
-                        .draws = drawn->draws,
-                        .thin = drawn->thin,
-                        .seed = options->seed,
-                        .seconds.compile = clock_seconds() - began};
-    g_autoptr(kc_fit) predictions = fit_new(fit->device, &run);
-    kc_fit_set_labels(predictions, (const char *const *)fit->labels->pdata, fit->labels->len);
-    // With no parameters beside them, the verdict has only these to rest on.
-    for (guint i = 0; i < generator->outputs->len; i++)
-        ((kc_variable *)generator->outputs->pdata[i])->is_judged = true;
-    generation_compile(generation, fit->device);
-    generation_add_variables(generation, predictions);
-    TRY(fit_allocate(predictions, error));
-    const ModelRows source = {
-        .values = columns, .row_stride = 1, .element_stride = fit_length(fit)};
-    TRY(generation_run(generation, source, predictions, error));
-    fit_observe_replicated(predictions, data);
-    predictions->run.seconds.total = clock_seconds() - began;
-    *result = g_steal_pointer(&predictions);
-    return KC_OK;
+    const kc_run plan = {.chains = drawn->chains,
+                         .superchain_size = drawn->superchain_size,
+                         .warmup = drawn->warmup,
+                         .draws = drawn->draws,
+                         .thin = drawn->thin,
+                         .seed = options->seed,
+                         .seconds.compile = clock_seconds() - began};
+    TRY(prepare(run, generation, fit, plan, error));
+    fit_observe_replicated(run->fit, data);
+    generation_compile(generation);
+    const kc_status status = predict_all(generation, fit, error);
+    generation_warn(generation);
+    return run_close(run, status, result, error);
 }

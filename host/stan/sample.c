@@ -1,157 +1,181 @@
 // Sampling a Stan program.
+#include <math.h>
+
+#include "host/base/checksum.h"
 #include "host/base/clock.h"
+#include "host/formats/data.h"
 #include "host/nuts/nuts.h"
 #include "host/stan/compile.h"
 #include "host/stan/generate.h"
 #include "host/stan/printing.h"
 #include "host/summary/interim.h"
 #include "host/summary/reduce.h"
-#include "kernels/fit/join.h"
 
 enum { FUNNEL_GROWTH = 4, FUNNEL_ESS = 4000 };
 
+// What is asked of the draws when the run comes to its goal.
+typedef enum { ASK_IF_FUNNEL, ASK_IF_CONFIRMED, ASK_IF_ON_TARGET } Question;
+
 typedef struct {
+    kc_sample_options options; // With what a resumed run adds to them.
+    Run *run;
     CompiledDensity compiled;
     Generation *generation;
-    Device *device;
     Nuts *nuts;
+    Question question;
+    EssTarget target;
+    double *first_position; // [dimension], on the device: the first draw of the first chain.
 } Job;
 
-// A fit and its unconstrained draws, which are dropped once it is finished.
-typedef struct {
-    kc_fit *fit;
-    Arena *arena;
-    double *positions; // [chain][draw][dimension]
-} Draws;
-
-static void draws_clear(Draws *draws) {
-    kc_fit_free(draws->fit);
-    arena_free(draws->arena);
+static size_t position_bytes(const Job *job) {
+    return sizeof(double) * job->compiled.density.dimension;
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Draws, draws_clear)
-
-static kc_status draws_allocate(const Job *job, const kc_run *run, bool has_variables, Draws *draws,
-                                kc_error *error) {
-    draws->fit = fit_new(job->device, run);
-    draws->arena = arena_new();
-    nuts_add_statistics(draws->fit);
-    if (has_variables)
-        generation_add_variables(job->generation, draws->fit);
-    TRY(fit_allocate(draws->fit, error));
-    const int64_t numbers = fit_length(draws->fit) * job->compiled.density.dimension;
-    draws->positions = DEVICE_NEW(job->device, draws->arena, double, numbers);
-    return device_finish(job->device, error);
+static void list_state(void *context, SamplerState *state) {
+    Job *job = context;
+    STATE_OF(state, job->question);
+    STATE_OF(state, job->target.last_ess);
+    STATE_OF(state, job->target.last_draws);
+    state_on_device(state, job->first_position, position_bytes(job));
+    nuts_list_state(job->nuts, state);
+    generation_list_state(job->generation, state);
 }
 
-static kc_status generate(const Job *job, const Draws *draws, kc_error *error) {
-    const ModelRows source = {.values = draws->positions,
-                              .row_stride = job->compiled.density.dimension,
-                              .element_stride = 1};
-    return generation_run(job->generation, source, draws->fit, error);
+static kc_status generate(void *context, const double *positions, int count, double done,
+                          kc_error *error) {
+    Job *job = context;
+    const kc_fit *fit = job->run->fit;
+    if (fit->run.draws == 0)
+        device_copy(fit->device, job->first_position, positions, position_bytes(job));
+    const ModelRows source = {
+        .values = positions, .row_stride = job->compiled.density.dimension, .element_stride = 1};
+    return generation_run(job->generation, source, count, (Stint){"sampling", done, done}, error);
 }
 
-static void join(Device *device, int64_t rows, JoinArgs args) {
-    device_launch(device, device_kernel(device, "kernels/fit/join.c", "join_rows"),
-                  (Grid){rows, 128}, &args);
-}
+// --- The questions. Each changes nothing until it has its answer, so that a run which is resumed
+// asks it again of the same draws.
 
-// Continues the chains until each has this many draws.
-static kc_status extend(const Job *job, int total, Draws *draws, kc_error *error) {
-    g_auto(Draws) earlier = *draws, later = {0};
-    *draws = (Draws){0};
-    kc_run run = earlier.fit->run;
-    const int64_t kept = run.draws, added = total - kept,
-                  dimension = job->compiled.density.dimension;
-    run.draws = (int)added;
-    TRY(draws_allocate(job, &run, false, &later, error));
-    TRY(nuts_draw(job->nuts, later.fit, later.positions, error));
-
-    run = later.fit->run;
-    run.draws = total;
-    TRY(draws_allocate(job, &run, true, draws, error));
-    for (guint i = 0; i < later.fit->warnings->len; i++)
-        fit_warn(draws->fit, "%s", (const char *)later.fit->warnings->pdata[i]);
-    join(job->device, later.fit->columns * run.chains,
-         (JoinArgs){draws->fit->values, earlier.fit->values, later.fit->values, kept, added});
-    join(job->device, run.chains,
-         (JoinArgs){draws->positions, earlier.positions, later.positions, kept * dimension,
-                    added * dimension});
-    return generate(job, draws, error);
+// Warm-up is too short to find the neck of a mild funnel. If the draws do, they are taken again.
+static kc_status redraw_if_funnel(Job *job, kc_error *error) {
+    g_autoptr(kc_summary) summary = NULL;
+    if (nuts_could_shorten_steps(job->nuts))
+        TRY(summarise_judged(job->run->fit, &job->options.chains.progress, &summary, error));
+    job->question = ASK_IF_ON_TARGET;
+    if (!summary || !summary->wants_shorter_steps)
+        return KC_OK;
+    if (job->options.chains.draws == KC_AUTOMATIC)
+        job->question = ASK_IF_CONFIRMED;
+    nuts_shorten_steps(job->nuts);
+    generation_forget_rejections(job->generation);
+    return run_rewind(job->run, error);
 }
 
 // A funnel's tail fills by rare, long visits. A short run that makes none looks sound, and so
 // understates both the spread and its own error.
-static kc_status confirm_funnel(const Job *job, Draws *draws, kc_error *error) {
+static kc_status confirm_funnel(Job *job, kc_error *error) {
     g_autoptr(kc_summary) summary = NULL;
-    TRY(summarise_judged(draws->fit, job->compiled.instance.progress, &summary, error));
-    const int total = FUNNEL_GROWTH * draws->fit->run.draws;
-    if (!summary->converged || summary->least_ess >= FUNNEL_ESS || !has_room_for(draws->fit, total))
+    TRY(summarise_judged(job->run->fit, &job->options.chains.progress, &summary, error));
+    job->question = ASK_IF_ON_TARGET;
+    const double goal = FUNNEL_GROWTH * (double)job->run->goal;
+    if (!summary->converged || summary->least_ess >= FUNNEL_ESS || !run_can_reach(job->run, goal))
         return KC_OK;
-    return extend(job, total, draws, error);
+    return run_extend(job->run, (int)goal, error);
 }
 
-// Warm-up is too short to find the neck of a mild funnel. If the draws do, they are taken again.
-static kc_status redraw_if_funnel(const Job *job, const kc_sample_options *options, Draws *draws,
-                                  kc_error *error) {
-    kc_fit *fit = draws->fit;
-    if (!nuts_could_shorten_steps(job->nuts, &fit->run))
+// Leaves the run at its goal only if it is finished.
+static kc_status review(Job *job, kc_error *error) {
+    Run *run = job->run;
+    if (job->question == ASK_IF_FUNNEL)
+        TRY(redraw_if_funnel(job, error));
+    else if (job->question == ASK_IF_CONFIRMED)
+        TRY(confirm_funnel(job, error));
+    if (run->fit->run.draws < run->goal || job->target.ess == 0)
         return KC_OK;
-    g_autoptr(kc_summary) summary = NULL;
-    TRY(summarise_judged(fit, job->compiled.instance.progress, &summary, error));
-    if (!summary->wants_shorter_steps)
-        return KC_OK;
-    g_ptr_array_set_size(fit->warnings, 0);
-    TRY(nuts_shorten_steps(job->nuts, &fit->run, error));
-    TRY(nuts_draw(job->nuts, fit, draws->positions, error));
-    TRY(generate(job, draws, error));
-    return options->chains.draws == KC_AUTOMATIC ? confirm_funnel(job, draws, error) : KC_OK;
+    return target_pursue(&job->target, run, &job->options.chains.progress, error);
 }
 
-static kc_status draw(Job *job, const kc_sample_options *options, Draws *draws, kc_error *error) {
-    const Instance *instance = &job->compiled.instance;
-    generation_compile(job->generation, job->device);
-    TRY(nuts_warm_up(instance->arena, &job->compiled.density, options, draws->fit, &job->nuts,
-                     error));
-    TRY(nuts_draw(job->nuts, draws->fit, draws->positions, error));
-    TRY(generate(job, draws, error));
-    TRY(redraw_if_funnel(job, options, draws, error));
-    for (EssTarget target = {.ess = options->target_ess}; target.ess > 0;) {
-        int total = 0;
-        TRY(target_next_draws(&target, draws->fit, instance->progress, &total, error));
-        if (total == draws->fit->run.draws)
-            break;
-        TRY(extend(job, total, draws, error));
+static kc_status draw(Job *job, kc_error *error) {
+    Run *run = job->run;
+    do {
+        TRY(nuts_warm_up(job->nuts, error));
+        TRY(generation_wait(job->generation, error));
+        TRY(nuts_draw(job->nuts, (DrawSink){generate, job}, error));
+        TRY(review(job, error));
+    } while (run->fit->run.draws < run->goal);
+    return report_printing(&job->compiled.instance, job->first_position, run->fit, error);
+}
+
+// --- Setting out.
+
+static kc_status open_run(Job *job, const kc_model *model, Arena *arena, kc_error *error) {
+    kc_sample_options *options = &job->options;
+    TRY(run_open(arena, "sample", &options->chains, &job->run, error));
+    TRY(run_input(job->run, "another program", model->ast.checksum, error));
+    TRY(run_setting(job->run, "adapt-delta", &options->adapt_delta, 0, error));
+    TRY(run_setting(job->run, "max-depth", &(double){options->max_depth}, NAN, error));
+    TRY(run_setting(job->run, "init", &options->init_radius, NAN, error));
+    run_adjustable(job->run, "target-ess", &options->target_ess, 0);
+    job->target.ess = options->target_ess;
+    return KC_OK;
+}
+
+// By the values that the program declares, however the file spells them and whatever else it has.
+static kc_status identify_data(Run *run, const Ast *ast, kc_data *data, kc_error *error) {
+    const StmtList *declarations = &ast->sections[SECTION_DATA];
+    uint32_t checksum = 0;
+    for (int i = 0; i < declarations->count && data && run->store; i++) {
+        const kc_array *array = NULL;
+        if (declarations->items[i]->kind == STMT_DECLARE)
+            TRY(data_find(data, declarations->items[i]->name, &array, error));
+        size_t bytes = array ? sizeof(double) : 0;
+        for (int d = 0; array && d < array->rank; d++)
+            bytes *= array->dims[d];
+        if (bytes > 0)
+            checksum = checksum_add(checksum, array->values, bytes);
     }
-    return report_printing(instance, draws->positions, draws->fit, error);
+    return run_input(run, "other data", checksum, error);
+}
+
+static kc_status prepare(Job *job, kc_data *data, double began, kc_error *error) {
+    const Density *density = &job->compiled.density;
+    Arena *arena = job->compiled.instance.arena;
+    Run *run = job->run;
+    g_autoptr(Device) device = NULL;
+    TRY(device_open(job->options.chains.device, nuts_cpu_seconds(density, &job->options), &device,
+                    error));
+    reduce_prepare(device);
+    TRY(compile_for_device(&job->compiled, device, error));
+    kc_run plan = {0};
+    TRY(nuts_plan(density, device_traits(device), &job->options, &plan, error));
+    TRY(run_plan(run, device, &plan, error));
+    run->fit->run.seconds.compile += clock_seconds() - began;
+    nuts_add_statistics(run);
+    generation_add_variables(job->generation, run);
+    TRY(run_allocate(run, error));
+    fit_observe_replicated(run->fit, data);
+
+    generation_compile(job->generation);
+    TRY(nuts_open(arena, density, &job->options, &plan, run, &job->nuts, error));
+    job->first_position = device_allocate(device, arena, position_bytes(job), 1);
+    device_zero(device, job->first_position, position_bytes(job));
+    return run_attach(run, list_state, job, error);
 }
 
 kc_status kc_sample(const kc_model *model, kc_data *data, const kc_sample_options *options,
                     kc_fit **result, kc_error *error) {
     REQUIRE(error, model, result);
-    const kc_sample_options defaults = kc_sample_defaults();
-    options = options ? options : &defaults;
     const double began = clock_seconds();
+    *result = NULL;
     g_autoptr(Arena) arena = arena_new();
-    Job job = {.compiled.instance = {.arena = arena, .progress = &options->chains.progress}};
-    const Density *density = &job.compiled.density;
-    TRY(compile_density(&job.compiled, model, data, options->chains.seed, error));
+    Job job = {.options = options ? *options : kc_sample_defaults()};
+    job.compiled.instance = (Instance){.arena = arena, .progress = &job.options.chains.progress};
+    TRY(open_run(&job, model, arena, error));
+    TRY(compile_density(&job.compiled, model, data, job.options.chains.seed, error));
+    TRY(identify_data(job.run, &model->ast, data, error));
     TRY(generation_new(&job.compiled.instance, false, &job.generation, error));
-
-    TRY(device_open(options->chains.device, nuts_cpu_seconds(density, options), &job.device,
-                    error));
-    arena_adopt(arena, job.device, (GDestroyNotify)device_unref);
-    reduce_prepare(job.device);
-    TRY(compile_for_device(&job.compiled, job.device, error));
-    kc_run run = {0};
-    TRY(nuts_plan(density, device_traits(job.device), options, &run, error));
-    run.seconds.compile = clock_seconds() - began;
-
-    g_auto(Draws) draws = {0};
-    TRY(draws_allocate(&job, &run, true, &draws, error));
-    TRY(draw(&job, options, &draws, error));
-    fit_observe_replicated(draws.fit, data);
-    draws.fit->run.seconds.total = clock_seconds() - began;
-    *result = g_steal_pointer(&draws.fit);
-    return KC_OK;
+    TRY(prepare(&job, data, began, error));
+    const kc_status status = draw(&job, error);
+    nuts_warn(job.nuts);
+    generation_warn(job.generation);
+    return run_close(job.run, status, result, error);
 }

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "host/store/observed.h"
-#include "host/store/rows.h"
+
+// The least is there so that a short run that is extended does not make countless files.
+enum { LEAST_CHUNK_VALUES = 1 << 11, MOST_CHUNK_VALUES = 1 << 20 };
 
 enum { POSTERIOR, SAMPLE_STATS, LOG_LIKELIHOOD };
 const char *const GROUP_NAMES[GROUP_COUNT] = {"posterior", "sample_stats", "log_likelihood",
@@ -34,21 +36,23 @@ static ZarrType suitable_type(const kc_variable *info) {
 
 static int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
-// The size of the fewest equal parts that hold `count` things, at most `most` in each.
-static int64_t part_size(int64_t count, int64_t most) {
-    return count == 0 ? 1 : divide_up(count, divide_up(count, MAX(most, 1)));
+// The draws in each of the fewest equal chunks that are not too large.
+static int64_t chunk_draws(int64_t values_a_draw, int64_t draws) {
+    const int64_t chunks = divide_up(draws, MAX(MOST_CHUNK_VALUES / values_a_draw, 1));
+    return MAX(divide_up(draws, chunks), LEAST_CHUNK_VALUES / values_a_draw);
 }
 
-static ZarrArray array_of(const kc_fit *fit, const Variable *variable, Arena *arena) {
+static ZarrArray array_of(const kc_fit *fit, const Variable *variable, int expected_draws,
+                          Arena *arena) {
     const kc_variable *info = &variable->info;
-    const int64_t chains = fit->run.chains, draws = fit->run.draws;
-    const int64_t rows = rows_per_batch(variable);
+    const int64_t chains = fit->run.chains;
     ZarrArray array = {
         .type = suitable_type(info),
         .rank = 2 + info->rank,
-        .shape = {chains, draws},
-        .chunk = {part_size(chains, rows / MAX(draws, 1)), part_size(draws, rows)},
+        .shape = {chains, fit->run.draws},
+        .chunk = {chains, chunk_draws(MAX(chains * variable->columns, 1), MAX(expected_draws, 1))},
         .dimensions = {"chain", "draw"},
+        .is_transposed = true,
     };
     for (int d = 0; d < info->rank; d++) {
         array.shape[2 + d] = info->dims[d];
@@ -58,11 +62,11 @@ static ZarrArray array_of(const kc_fit *fit, const Variable *variable, Arena *ar
     return array;
 }
 
-ZarrArray *fit_arrays(const kc_fit *fit, Arena *arena) {
+ZarrArray *fit_arrays(const kc_fit *fit, int expected_draws, Arena *arena) {
     ZarrArray *arrays = ARENA_NEW(arena, ZarrArray, fit->variables->len);
     g_autoptr(GHashTable) dimensions = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < fit->variables->len; i++) {
-        arrays[i] = array_of(fit, fit->variables->pdata[i], arena);
+        arrays[i] = array_of(fit, fit->variables->pdata[i], expected_draws, arena);
         for (int d = 0; d < arrays[i].rank; d++)
             g_hash_table_add(dimensions, (void *)arrays[i].dimensions[d]);
     }
@@ -74,36 +78,4 @@ ZarrArray *fit_arrays(const kc_fit *fit, Arena *arena) {
                                       g_hash_table_contains(dimensions, name) ? "__" : "");
     }
     return arrays;
-}
-
-bool has_row_chunks(const ZarrArray *array) {
-    for (int d = 0; d < 2; d++)
-        if (array->chunk[d] < 1 || array->chunk[d] > MAX(array->shape[d], 1))
-            return false;
-    return array->chunk[0] == 1 || array->chunk[1] >= array->shape[1];
-}
-
-int64_t chunk_count(const ZarrArray *array) {
-    int64_t count = 1;
-    for (int d = 0; d < array->rank; d++)
-        count *= divide_up(array->shape[d], array->chunk[d]);
-    return count;
-}
-
-Chunk chunk_at(const ZarrArray *array, int64_t index, Arena *arena) {
-    const int64_t across = divide_up(array->shape[1], array->chunk[1]);
-    const int64_t chain = index / across * array->chunk[0], draw = index % across * array->chunk[1];
-    return (Chunk){
-        .path = zarr_chunk_path(array, index / across, index % across, arena),
-        .first_row = chain * array->shape[1] + draw,
-        .rows = MIN(array->chunk[0], array->shape[0] - chain) *
-                MIN(array->chunk[1], array->shape[1] - draw),
-    };
-}
-
-int64_t chunk_capacity(const ZarrArray *array) {
-    int64_t capacity = 1;
-    for (int d = 0; d < array->rank; d++)
-        capacity *= array->chunk[d];
-    return capacity;
 }

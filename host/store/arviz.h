@@ -15,23 +15,8 @@ int variable_group(const Variable *variable);
 // Only a short identifier may become part of a path.
 bool is_storable_name(const char *name);
 
-// The array of each variable, [chain][draw][dims...], in the type and chunks that suit it.
-ZarrArray *fit_arrays(const kc_fit *fit, Arena *arena);
-
-// A chunk is several whole chains or a part of one, so it holds consecutive rows of draws. At the
-// array's edge it is padded after them.
-typedef struct {
-    const char *path;
-    int64_t first_row, rows;
-} Chunk;
-
-// Whether the array's chunks are of that kind.
-bool has_row_chunks(const ZarrArray *array);
-
-int64_t chunk_count(const ZarrArray *array);
-Chunk chunk_at(const ZarrArray *array, int64_t index, Arena *arena);
-
-// The values in a chunk, padding included.
-int64_t chunk_capacity(const ZarrArray *array);
+// The array of each variable, [chain][draw][dims...], in the type that suits it. A chunk is some
+// draws of all chains, laid out as [draw][column][chain]; how many suits a run of `expected_draws`.
+ZarrArray *fit_arrays(const kc_fit *fit, int expected_draws, Arena *arena);
 
 #endif

@@ -6,11 +6,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "host/formats/output_file.h"
 #include "host/formats/text_file.h"
 #include "host/store/arviz.h"
+#include "host/store/files.h"
 #include "host/store/record.h"
 
 kc_status folder_read_metadata(const char *folder, const char *node, json_object **metadata,
@@ -52,9 +54,11 @@ static void remove_tree(const char *path) {
 
 // The name of something that a user has put in a fit's folder, or NULL.
 static char *find_addition(const char *path) {
+    static const char *const OURS[] = {ZARR_METADATA,         NEXT_METADATA, CHECKPOINT_PREFIX "1",
+                                       CHECKPOINT_PREFIX "2", ".DS_Store",   NULL};
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
-        bool is_ours = strcmp(name, ZARR_METADATA) == 0 || strcmp(name, ".DS_Store") == 0;
+        bool is_ours = g_strv_contains(OURS, name);
         for (int group = 0; group < GROUP_COUNT; group++)
             is_ours |= strcmp(name, GROUP_NAMES[group]) == 0;
         if (!is_ours)
@@ -68,69 +72,146 @@ static bool exists(const char *path) {
     return lstat(path, &status) == 0;
 }
 
-static kc_status check_replaceable(const char *path, bool overwrite, kc_error *error) {
+static bool has_root(const char *path) {
+    g_autofree char *root = g_build_filename(path, ZARR_METADATA, NULL);
+    return exists(root);
+}
+
+static bool is_fit(const char *path) {
     g_autoptr(json_object) attributes = NULL;
-    if (folder_read_attributes(path, &attributes, error) != KC_OK)
-        return FAIL(
-            error, KC_BAD_INPUT,
-            "%s already exists, and is not a fit that could be replaced; choose another name",
-            path);
-    if (!overwrite)
-        return FAIL(error, KC_BAD_INPUT,
-                    "%s already exists; choose another name, or replace it with --overwrite", path);
+    return folder_read_attributes(path, &attributes, &(kc_error){0}) == KC_OK;
+}
+
+static kc_status check_nothing_added(const char *path, kc_error *error) {
     g_autofree char *addition = find_addition(path);
     if (addition)
         return FAIL(error, KC_BAD_INPUT,
                     "%s holds %s, which is no part of a fit; move that out, or choose another name",
                     path, addition);
-    return access(path, W_OK) == 0 ? KC_OK : fail_to_write(path, error);
+    return KC_OK;
 }
 
-static char *make_folder_beside(const char *path, const char *purpose) {
-    g_autofree char *name = g_strdup_printf("%s.%s-XXXXXX", path, purpose);
-    return g_mkdtemp_full(name, 0777) ? g_steal_pointer(&name) : NULL;
+// The lock ends with the descriptor, so a process that is killed leaves none. A file system that
+// has no locks goes without.
+static kc_status lock_folder(const char *path, int *folder, kc_error *error) {
+    g_auto(Descriptor) opened = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (opened < 0 || access(path, W_OK) != 0)
+        return fail_to_write(path, error);
+    if (flock(opened, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return FAIL(error, KC_BAD_INPUT, "another run is writing to %s", path);
+    *folder = g_steal_fd(&opened);
+    return KC_OK;
 }
 
-kc_status staging_open(const char *path, bool overwrite, Staging *staging, kc_error *error) {
-    return staging_open_other(path, overwrite, check_replaceable, staging, error);
+static kc_status fail_as_taken(const char *path, kc_error *error) {
+    return FAIL(error, KC_BAD_INPUT,
+                "%s already exists; choose another name, continue its run with --resume, or "
+                "replace it with --overwrite",
+                path);
+}
+
+static kc_status check_replaceable(const char *path, bool overwrite, kc_error *error) {
+    if (!is_fit(path))
+        return FAIL(
+            error, KC_BAD_INPUT,
+            "%s already exists, and is not a fit that could be replaced; choose another name",
+            path);
+    if (!overwrite)
+        return fail_as_taken(path, error);
+    g_auto(Descriptor) folder = -1;
+    TRY(lock_folder(path, &folder, error));
+    return check_nothing_added(path, error);
+}
+
+// Fails unless the folder holds only what a killed writer of this kind could have left.
+static kc_status check_leftover(const Staging *staging, const char *path, kc_error *error) {
+    if (staging->check != check_replaceable || (has_root(path) && !is_fit(path)))
+        return staging->check(path, true, error);
+    return check_nothing_added(path, error);
+}
+
+// Its name is always the same, so what a killed run leaves there is taken over by the next.
+static kc_status open_partial(Staging *staging, kc_error *error) {
+    const char *partial = staging->partial;
+    if (exists(staging->path))
+        TRY(staging->check(staging->path, staging->overwrite, error));
+    if (staging->holds_fit && !staging->overwrite)
+        return fail_as_taken(partial, error);
+    if (exists(partial))
+        TRY(check_leftover(staging, partial, error));
+    else if (mkdir(partial, 0777) != 0)
+        return fail_to_write(staging->path, error);
+    return lock_folder(partial, &staging->folder, error);
+}
+
+// With no slash at its end. A link keeps pointing at the fit.
+static char *plain_path(const char *path) {
+    char *plain = g_strdup(path);
+    for (size_t end = strlen(plain); end > 1 && plain[end - 1] == '/'; end--)
+        plain[end - 1] = '\0';
+    char *target = g_file_test(plain, G_FILE_TEST_IS_SYMLINK) ? realpath(plain, NULL) : NULL;
+    if (target)
+        g_free(plain);
+    return target ? target : plain;
+}
+
+static kc_status name_staging(const char *path, bool overwrite, ReplacementCheck *check,
+                              Staging *staging, kc_error *error) {
+    *staging = (Staging){plain_path(path), .folder = -1, .overwrite = overwrite, .check = check};
+    staging->place = staging->partial = g_strconcat(staging->path, ".partial", NULL);
+    return *path ? KC_OK : FAIL(error, KC_BAD_OPTION, "the output needs a name");
 }
 
 kc_status staging_open_other(const char *path, bool overwrite, ReplacementCheck *check,
                              Staging *staging, kc_error *error) {
-    *staging = (Staging){.path = g_strdup(path), .overwrite = overwrite, .check = check};
-    for (size_t end = strlen(path); end > 1 && path[end - 1] == '/'; end--)
-        staging->path[end - 1] = '\0';
-    if (*path == '\0')
-        return FAIL(error, KC_BAD_OPTION, "the output needs a name");
-    if (exists(staging->path)) {
-        TRY(check(staging->path, overwrite, error));
-        // A link keeps pointing at the fit.
-        g_free(staging->path);
-        staging->path = realpath(path, NULL);
-    }
-    staging->partial = staging->path ? make_folder_beside(staging->path, "partial") : NULL;
-    return staging->partial ? KC_OK : fail_to_write(path, error);
+    TRY(name_staging(path, overwrite, check, staging, error));
+    TRY(open_partial(staging, error));
+    staging_empty(staging);
+    return KC_OK;
 }
 
-// A power cut must not find the earlier fit deleted and its successor still in memory.
-static bool flush_to_disk(const char *path) {
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return false;
-    const bool is_flushed = syncfs(descriptor) == 0;
-    close(descriptor);
-    return is_flushed;
+kc_status staging_open(const char *path, bool overwrite, bool resume, Staging *staging,
+                       kc_error *error) {
+    TRY(name_staging(path, overwrite, check_replaceable, staging, error));
+    staging->holds_fit = is_fit(staging->partial);
+    // A run waits beside a fit only if it was asked to replace it.
+    staging->overwrite |= resume && staging->holds_fit;
+    if (resume && !staging->holds_fit && is_fit(staging->path)) {
+        staging->place = staging->path;
+        staging->holds_fit = true;
+        return lock_folder(staging->path, &staging->folder, error);
+    }
+    return open_partial(staging, error);
 }
 
-static kc_status replace(const char *partial, const char *path, kc_error *error) {
-    g_autofree char *earlier = flush_to_disk(partial) ? make_folder_beside(path, "replaced") : NULL;
-    if (!earlier)
-        return fail_to_write(path, error);
-    if (rename(path, earlier) != 0) {
-        fail_to_write(path, error);
-        rmdir(earlier);
-        return KC_FAILED;
+// The root's metadata goes first, so that what is half removed is no fit.
+static void remove_contents(const char *path) {
+    g_autofree char *root = g_build_filename(path, ZARR_METADATA, NULL);
+    remove(root);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *entry = g_build_filename(path, name, NULL);
+        remove_tree(entry);
     }
+}
+
+void staging_empty(Staging *staging) {
+    staging->holds_fit = false;
+    remove_contents(staging->partial);
+}
+
+bool staging_would_replace(const Staging *staging) {
+    return staging->place != staging->path && exists(staging->path);
+}
+
+static kc_status replace(const Staging *staging, kc_error *error) {
+    const char *partial = staging->partial, *path = staging->path;
+    g_autofree char *earlier = g_strconcat(path, ".replaced", NULL);
+    if (g_file_test(earlier, G_FILE_TEST_IS_DIR) &&
+        check_leftover(staging, earlier, error) == KC_OK)
+        remove_tree(earlier); // From a run that was killed in the lines below.
+    if (rename_to_new(path, earlier) != 0)
+        return fail_to_write(earlier, error);
     if (rename(partial, path) != 0) {
         fail_to_write(path, error);
         rename(earlier, path);
@@ -140,32 +221,29 @@ static kc_status replace(const char *partial, const char *path, kc_error *error)
     return KC_OK;
 }
 
-static kc_status put_in_place(const Staging *staging, kc_error *error) {
-    const char *path = staging->path;
-    if (!exists(path))
-        return rename_to_new(staging->partial, path) == 0 ? KC_OK : fail_to_write(path, error);
-    TRY(staging->check(path, staging->overwrite, error));
-    return replace(staging->partial, path, error);
-}
-
 kc_status staging_commit(Staging *staging, kc_error *error) {
-    kc_error cause;
-    const kc_status status = put_in_place(staging, &cause);
-    g_autofree char *whole = g_steal_pointer(&staging->partial);
-    if (status != KC_OK)
-        return FAIL(error, status, "%s. The new fit is whole, and is in %s", cause.message, whole);
+    const char *path = staging->path;
+    if (staging_would_replace(staging)) {
+        TRY(staging->check(path, staging->overwrite, error));
+        TRY(replace(staging, error));
+    } else if (staging->place != path && rename_to_new(staging->partial, path) != 0) {
+        return fail_to_write(path, error);
+    }
+    staging->place = path;
     return KC_OK;
 }
 
 void staging_clear(Staging *staging) {
-    if (staging->partial)
+    if (staging->folder >= 0 && !staging->holds_fit && staging->place == staging->partial)
         remove_tree(staging->partial);
+    if (staging->folder >= 0)
+        close(staging->folder);
     g_free(staging->partial);
     g_free(staging->path);
 }
 
 kc_status kc_fit_check_output(const char *path, bool overwrite, kc_error *error) {
     REQUIRE(error, path);
-    g_auto(Staging) staging = {0};
-    return staging_open(path, overwrite, &staging, error);
+    g_auto(Staging) staging = {.folder = -1};
+    return staging_open(path, overwrite, false, &staging, error);
 }

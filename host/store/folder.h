@@ -1,4 +1,5 @@
-// A fit's folder: telling one from any other, and putting a new one in place only once it is whole.
+// A fit's folder: telling one from any other, and putting a new one in place with no risk to the
+// old.
 #ifndef KILOCHAIN_STORE_FOLDER_H
 #define KILOCHAIN_STORE_FOLDER_H
 
@@ -12,24 +13,40 @@ kc_status folder_read_metadata(const char *folder, const char *node, json_object
 // Reads the attributes of the root group. Fails unless they are a fit's.
 kc_status folder_read_attributes(const char *folder, json_object **attributes, kc_error *error);
 
+// What a root holds besides its groups and metadata.
+#define CHECKPOINT_PREFIX "checkpoint."
+#define NEXT_METADATA "zarr.json.next"
+
 // Fails unless what is at the path may be replaced.
 typedef kc_status ReplacementCheck(const char *path, bool overwrite, kc_error *error);
 
-// An empty folder beside the output's path, to be filled and then committed.
+// The folder that an output is written to, locked against other writers. It begins as PATH.partial.
 typedef struct {
-    char *path;
-    char *partial; // NULL once it is no longer ours to discard.
+    char *path, *partial;
+    const char *place; // Whichever of those it is now.
+    int folder;        // A descriptor, or -1.
     bool overwrite;
     ReplacementCheck *check;
+    bool holds_fit; // Whole or partial. If not, it is discarded.
 } Staging;
 
-kc_status staging_open(const char *path, bool overwrite, Staging *staging, kc_error *error);
-// The same, for a folder that is not a fit.
+// With `resume`, opens the folder of the latest run to this path, if there is one.
+kc_status staging_open(const char *path, bool overwrite, bool resume, Staging *staging,
+                       kc_error *error);
+
+// An empty one, for an output that is not a fit.
 kc_status staging_open_other(const char *path, bool overwrite, ReplacementCheck *check,
                              Staging *staging, kc_error *error);
+
+// Removes what an earlier run left in the folder.
+void staging_empty(Staging *staging);
+
+// Whether an earlier fit stands at the path.
+bool staging_would_replace(const Staging *staging);
+
+// Moves the folder to its path.
 kc_status staging_commit(Staging *staging, kc_error *error);
 
-// Discards what was not committed.
 void staging_clear(Staging *staging);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Staging, staging_clear)
 

@@ -1,7 +1,6 @@
 #include "host/store/observed.h"
 
-#include <zlib.h>
-
+#include "host/base/checksum.h"
 #include "host/store/arviz.h"
 
 ZarrArray observed_array(const kc_array *observed, Arena *arena) {
@@ -15,10 +14,6 @@ ZarrArray observed_array(const kc_array *observed, Arena *arena) {
     return array;
 }
 
-static int64_t checksum(const void *bytes, size_t count) {
-    return (int64_t)crc32_z(0, bytes, count);
-}
-
 json_object *observed_to_json(const kc_fit *fit) {
     json_object *list = json_object_new_array();
     for (guint i = 0; i < fit->inputs.observed->len; i++) {
@@ -30,7 +25,7 @@ json_object *observed_to_json(const kc_fit *fit) {
         json_object_object_add(entry, "name", json_object_new_string(array->name));
         json_object_object_add(entry, "dims", dims);
         json_object_object_add(entry, "crc32",
-                               json_object_new_int64(checksum(array->values, bytes)));
+                               json_object_new_int64(checksum_add(0, array->values, bytes)));
         json_object_array_add(list, entry);
     }
     return list;
@@ -67,7 +62,7 @@ static bool read_array(json_object *entry, const char *folder, kc_fit *fit) {
         return false;
     array.values = (const double *)g_mapped_file_get_contents(file);
     fit_observe(fit, &array);
-    return checksum(array.values, bytes) ==
+    return checksum_add(0, array.values, bytes) ==
            json_object_get_int64(json_object_object_get(entry, "crc32"));
 }
 

@@ -12,12 +12,19 @@
 #define VERSION_KEY "kilochain_format"
 #define RECORD_KEY "kilochain_fit"
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 2 };
 
 // Far beyond any memory, and small enough that no size computed from it overflows.
 static const double MAX_VALUES = 0x1p56;
 
-typedef enum { FIELD_BOOL, FIELD_COUNT, FIELD_UINT64, FIELD_REAL, FIELD_CHOICE } FieldType;
+typedef enum {
+    FIELD_BOOL,
+    FIELD_COUNT,
+    FIELD_UINT32,
+    FIELD_UINT64,
+    FIELD_REAL,
+    FIELD_CHOICE
+} FieldType;
 
 // A member of a structure. Lists of them end with a NULL key.
 typedef struct {
@@ -64,12 +71,36 @@ static const Field GRID_FIELDS[] = {
     {0},
 };
 
+static const Field STORED_FIELDS[] = {
+    {"crc32", FIELD_UINT32, offsetof(StoredVariable, checksum), NULL},
+    {0},
+};
+
+// These came with version 2.
+static const Field LATER_RUN_FIELDS[] = {
+    {"is_partial", FIELD_BOOL, offsetof(kc_run, is_partial), NULL},
+    {0},
+};
+
+static const Field LATER_STORED_FIELDS[] = {
+    {"chunk_draws", FIELD_COUNT, offsetof(StoredVariable, chunk_draws), NULL},
+    {"has_gaps", FIELD_BOOL, offsetof(StoredVariable, has_gaps), NULL},
+    {0},
+};
+
+static const Field CHECKPOINT_FIELDS[] = {
+    {"checkpoint", FIELD_COUNT, offsetof(Contents, checkpoint), NULL},
+    {"checkpoint_crc32", FIELD_UINT32, offsetof(Contents, checkpoint_checksum), NULL},
+    {0},
+};
+
 // --- Writing.
 
 static json_object *field_to_json(const Field *field, const void *member) {
     switch (field->type) {
     case FIELD_BOOL: return json_object_new_boolean(*(const bool *)member);
     case FIELD_COUNT: return json_object_new_int(*(const int *)member);
+    case FIELD_UINT32: return json_object_new_int64(*(const uint32_t *)member);
     case FIELD_UINT64: return json_object_new_uint64(*(const uint64_t *)member);
     case FIELD_REAL: return json_object_new_double(*(const double *)member);
     case FIELD_CHOICE: return json_object_new_string(field->choices[*(const unsigned *)member]);
@@ -77,12 +108,10 @@ static json_object *field_to_json(const Field *field, const void *member) {
     return NULL;
 }
 
-static json_object *fields_to_json(const Field *fields, const void *structure) {
-    json_object *object = json_object_new_object();
+static void add_fields(json_object *object, const Field *fields, const void *structure) {
     for (const Field *field = fields; field->key; field++)
         json_object_object_add(object, field->key,
                                field_to_json(field, (const char *)structure + field->offset));
-    return object;
 }
 
 static json_object *text_to_json(const char *text) {
@@ -97,21 +126,27 @@ static json_object *strings_to_json(const GPtrArray *strings) {
     return list;
 }
 
-static json_object *variable_to_json(const kc_variable *info, uint32_t checksum) {
-    json_object *object = fields_to_json(VARIABLE_FIELDS, info), *dims = json_object_new_array();
+static json_object *variable_to_json(const kc_variable *info, const StoredVariable *stored) {
+    json_object *object = json_object_new_object(), *dims = json_object_new_array();
+    add_fields(object, VARIABLE_FIELDS, info);
     for (int d = 0; d < info->rank; d++)
         json_object_array_add(dims, json_object_new_int64(info->dims[d]));
     json_object_object_add(object, "name", json_object_new_string(info->name));
     json_object_object_add(object, "dims", dims);
-    json_object_object_add(object, "crc32", json_object_new_int64(checksum));
+    add_fields(object, STORED_FIELDS, stored);
+    add_fields(object, LATER_STORED_FIELDS, stored);
     return object;
 }
 
-void record_write(const kc_fit *fit, const uint32_t *checksums, json_object *attributes) {
-    g_autoptr(json_object) record = fields_to_json(RUN_FIELDS, &fit->run);
+void record_write(const kc_fit *fit, const Contents *contents, json_object *attributes) {
+    g_autoptr(json_object) record = json_object_new_object();
+    add_fields(record, RUN_FIELDS, &fit->run);
+    add_fields(record, LATER_RUN_FIELDS, &fit->run);
+    add_fields(record, CHECKPOINT_FIELDS, contents);
     json_object *variables = json_object_new_array();
     for (int i = 0; i < kc_fit_variable_count(fit); i++)
-        json_object_array_add(variables, variable_to_json(kc_fit_variable(fit, i), checksums[i]));
+        json_object_array_add(variables,
+                              variable_to_json(kc_fit_variable(fit, i), &contents->variables[i]));
     json_object_object_add(record, "device_name", text_to_json(fit->run.device_name));
     json_object_object_add(record, "variables", variables);
     json_object_object_add(record, "labels", strings_to_json(fit->labels));
@@ -119,7 +154,9 @@ void record_write(const kc_fit *fit, const uint32_t *checksums, json_object *att
     json_object_object_add(record, "observed", observed_to_json(fit));
     json_object_object_add(record, "series", strings_to_json(fit->inputs.series));
     json_object_object_add(record, "parts", strings_to_json(fit->inputs.parts));
-    json_object_object_add(record, "grid", fields_to_json(GRID_FIELDS, &fit->inputs.grid));
+    json_object *grid = json_object_new_object();
+    add_fields(grid, GRID_FIELDS, &fit->inputs.grid);
+    json_object_object_add(record, "grid", grid);
     const char *text = json_object_to_json_string_ext(record, JSON_C_TO_STRING_PLAIN);
     json_object_object_add(attributes, VERSION_KEY, json_object_new_int(FORMAT_VERSION));
     json_object_object_add(attributes, RECORD_KEY, json_object_new_string(text));
@@ -143,6 +180,9 @@ static bool field_from_json(const Field *field, json_object *value, void *member
         *(bool *)member = json_object_get_boolean(value);
         return json_object_is_type(value, json_type_boolean);
     case FIELD_COUNT: *(int *)member = json_object_get_int(value); return is_count(value);
+    case FIELD_UINT32:
+        *(uint32_t *)member = (uint32_t)json_object_get_int64(value);
+        return json_object_is_type(value, json_type_int);
     case FIELD_UINT64:
         *(uint64_t *)member = json_object_get_uint64(value);
         return json_object_is_type(value, json_type_int);
@@ -180,7 +220,7 @@ static const char *read_strings(json_object *record, const char *key, Arena *are
     return list ? NULL : key;
 }
 
-static const char *read_variable(json_object *object, kc_fit *fit, uint32_t *checksum) {
+static const char *read_variable(json_object *object, kc_fit *fit) {
     kc_variable info = {.name = json_object_get_string(get(object, "name", json_type_string))};
     if (!info.name || !is_storable_name(info.name))
         return "name";
@@ -203,9 +243,19 @@ static const char *read_variable(json_object *object, kc_fit *fit, uint32_t *che
     // The reducer takes each statistic for one column.
     if (info.role == KC_STATISTIC && info.rank > 0)
         return "dims";
-    *checksum = (uint32_t)json_object_get_int64(json_object_object_get(object, "crc32"));
     fit_add_variable(fit, &info);
     return NULL;
+}
+
+static const char *read_stored(json_object *object, const kc_fit *fit, int version,
+                               StoredVariable *stored) {
+    const char *wrong = fields_from_json(STORED_FIELDS, object, stored);
+    if (wrong || version < 2)
+        return wrong;
+    wrong = fields_from_json(LATER_STORED_FIELDS, object, stored);
+    const bool is_sane =
+        stored->chunk_draws > 0 && fit_bytes(fit, stored->chunk_draws) <= MAX_VALUES;
+    return wrong || is_sane ? wrong : "chunk_draws";
 }
 
 static const char *read_run(json_object *record, kc_run *run) {
@@ -217,16 +267,23 @@ static const char *read_run(json_object *record, kc_run *run) {
     return wrong || run->chains > 0 ? wrong : "chains";
 }
 
-static const char *read_record(json_object *record, kc_fit *fit, const uint32_t **checksums) {
+static const char *read_record(json_object *record, kc_fit *fit, Contents *contents) {
     json_object *variables = get(record, "variables", json_type_array);
     if (!variables)
         return "variables";
     const size_t count = json_object_array_length(variables);
-    uint32_t *sums = ARENA_NEW(fit->arena, uint32_t, count);
-    *checksums = sums;
+    contents->variables = ARENA_NEW(fit->arena, StoredVariable, count);
     const char *wrong = read_run(record, &fit->run);
-    for (size_t i = 0; i < count && !wrong; i++)
-        wrong = read_variable(json_object_array_get_idx(variables, i), fit, &sums[i]);
+    if (!wrong && contents->version >= 2)
+        wrong = fields_from_json(LATER_RUN_FIELDS, record, &fit->run);
+    if (!wrong && contents->version >= 2)
+        wrong = fields_from_json(CHECKPOINT_FIELDS, record, contents);
+    for (size_t i = 0; i < count && !wrong; i++) {
+        json_object *variable = json_object_array_get_idx(variables, i);
+        wrong = read_variable(variable, fit);
+        if (!wrong)
+            wrong = read_stored(variable, fit, contents->version, &contents->variables[i]);
+    }
     if (!wrong)
         wrong = read_strings(record, "labels", fit->arena, fit->labels);
     return wrong ? wrong : read_strings(record, "warnings", fit->arena, fit->warnings);
@@ -236,8 +293,8 @@ bool record_is_present(json_object *attributes) {
     return get(attributes, VERSION_KEY, json_type_int) != NULL;
 }
 
-kc_status record_read(json_object *attributes, const char *path, kc_fit *fit,
-                      const uint32_t **checksums, kc_error *error) {
+kc_status record_read(json_object *attributes, const char *path, kc_fit *fit, Contents *contents,
+                      kc_error *error) {
     const int64_t version = json_object_get_int64(get(attributes, VERSION_KEY, json_type_int));
     if (version > FORMAT_VERSION)
         return FAIL(error, KC_BAD_INPUT,
@@ -245,9 +302,10 @@ kc_status record_read(json_object *attributes, const char *path, kc_fit *fit,
                     " of the fit format, and this kilochain reads up to "
                     "version %d; upgrade kilochain",
                     path, version, FORMAT_VERSION);
+    *contents = (Contents){.version = (int)MAX(version, 1)};
     const char *text = json_object_get_string(get(attributes, RECORD_KEY, json_type_string));
     g_autoptr(json_object) record = text ? json_tokener_parse(text) : NULL;
-    const char *wrong = record ? read_record(record, fit, checksums) : RECORD_KEY;
+    const char *wrong = record ? read_record(record, fit, contents) : RECORD_KEY;
     if (wrong)
         return FAIL(error, KC_BAD_INPUT, "%s is damaged: \"%s\" in its %s is missing or wrong",
                     path, wrong, ZARR_METADATA);

@@ -21,6 +21,9 @@ typedef struct {
     int rank;
     int64_t shape[ZARR_MAX_RANK], chunk[ZARR_MAX_RANK];
     const char *dimensions[ZARR_MAX_RANK];
+    // In a chunk the second index is slowest, then come the last to the third, and then the first.
+    bool is_transposed;
+    bool has_gaps; // Some of its integers stand for NaN.
 } ZarrArray;
 
 json_object *zarr_array_metadata(const ZarrArray *array);
@@ -28,9 +31,11 @@ json_object *zarr_array_metadata(const ZarrArray *array);
 // Takes over the attributes.
 json_object *zarr_group_metadata(json_object *attributes);
 
-// Takes the type and the first two sizes of a chunk from stored metadata. Returns false unless the
-// metadata then describes this very array.
-bool zarr_array_adopt(ZarrArray *array, json_object *metadata);
+// Whether stored metadata describes this very array.
+bool zarr_array_matches(const ZarrArray *array, json_object *metadata);
+
+// Takes the type and the first two sizes of a chunk from stored metadata.
+void zarr_array_adopt(ZarrArray *array, json_object *metadata);
 
 // A chunk's file, from the root.
 char *zarr_chunk_path(const ZarrArray *array, int64_t first, int64_t second, Arena *arena);
@@ -38,7 +43,11 @@ char *zarr_chunk_path(const ZarrArray *array, int64_t first, int64_t second, Are
 // The bytes of one stored number.
 size_t zarr_item_size(ZarrType type);
 
-// Converts doubles in place to a numeric type. Returns false where that type cannot hold them.
+// Of a chunk of numbers, padding included.
+size_t zarr_chunk_bytes(const ZarrArray *array);
+
+// Converts doubles in place to a numeric type. Returns whether it left a gap: an integer that
+// stands for NaN.
 bool zarr_encode(ZarrType type, void *values, int64_t count);
 
 // Converts back, in place.

@@ -83,15 +83,21 @@ static Grid shared_grid(const Batch *batch) {
     return grid;
 }
 
-// A statistic's draws, laid out as the batch's are.
-static double *split_statistic(const kc_fit *fit, const char *name, Batch batch, Arena *arena) {
-    const int64_t *column = &fit_statistic(fit, name)->first_column;
+// Sets *draws to a statistic's, laid out as the batch's are, or to NULL if the fit has none.
+static kc_status split_statistic(const kc_fit *fit, const char *name, Batch batch, Arena *arena,
+                                 const double **draws, kc_error *error) {
+    const Variable *statistic = fit_statistic(fit, name);
+    if (!statistic)
+        return KC_OK;
+    g_autoptr(Arena) window = arena_new();
     batch.columns = 1;
-    batch.column_of = device_clone(fit->device, arena, column, 1, sizeof *column);
-    batch.values = DEVICE_NEW(fit->device, arena, double, batch.shape.length);
+    batch.table_first = statistic->first_column;
+    batch.column_of = device_clone(fit->device, window, &batch.table_first, 1, sizeof(int64_t));
+    *draws = batch.values = DEVICE_NEW(fit->device, arena, double, batch.shape.length);
+    TRY(fit_window(fit, batch.table_first, 1, window, &batch.table, error));
     device_launch(fit->device, device_kernel(fit->device, RANKS, "reduce_split"),
                   shared_grid(&batch), &batch);
-    return batch.values;
+    return device_finish(fit->device, error);
 }
 
 // Takes the marginals and fills the two series of scores.
@@ -120,21 +126,40 @@ static void rank_batch(Device *device, const Batch *batch) {
     device_launch(device, score, shared, &args);
 }
 
-static kc_status run_batches(Device *device, Batch batch, int64_t count,
-                             const kc_progress *progress, kc_error *error) {
-    const SplitShape *shape = &batch.shape;
-    device_launch(device, device_kernel(device, RANKS, "reduce_tabulate_scores"),
-                  chunk_grid((shape->kept + 1) / 2), &batch);
-    for (; batch.first < count; batch.first += batch.columns) {
-        TRY(progress_report(progress, "diagnostics", (double)batch.first / (double)count, error));
-        batch.columns = MIN(batch.columns, count - batch.first);
-        rank_batch(device, &batch);
+// Reduces those of the listed columns, from batch->first on, that one window can hold.
+static kc_status reduce_window(const kc_fit *fit, const Reduction *reduction, Batch *batch,
+                               const kc_progress *progress, kc_error *error) {
+    Device *device = fit->device;
+    const int64_t *column_of = reduction->column_of, most = batch->columns;
+    const int64_t first = batch->table_first = column_of[batch->first];
+    int64_t end = batch->first + 1;
+    while (end < reduction->count && column_of[end] > column_of[end - 1] &&
+           column_of[end] - first < fit_window_columns(fit))
+        end++;
+    g_autoptr(Arena) arena = arena_new();
+    TRY(fit_window(fit, first, column_of[end - 1] - first + 1, arena, &batch->table, error));
+    for (; batch->first < end; batch->first += batch->columns) {
+        TRY(progress_report(progress, "diagnostics",
+                            (double)batch->first / (double)reduction->count, error));
+        batch->columns = MIN(most, end - batch->first);
+        rank_batch(device, batch);
         device_launch(device, device_kernel(device, MIXING, "reduce_mixing"),
-                      reduce_grid(SERIES_COUNT * batch.columns, shape->length), &batch);
+                      reduce_grid(SERIES_COUNT * batch->columns, batch->shape.length), batch);
         device_launch(device, device_kernel(device, MIXING, "reduce_screen"),
-                      chunk_grid(shape->chains), &batch);
+                      chunk_grid(batch->shape.chains), batch);
         TRY(device_finish(device, error));
     }
+    batch->columns = most;
+    return KC_OK;
+}
+
+static kc_status run_batches(const kc_fit *fit, const Reduction *reduction, Batch batch,
+                             const kc_progress *progress, kc_error *error) {
+    Device *device = fit->device;
+    device_launch(device, device_kernel(device, RANKS, "reduce_tabulate_scores"),
+                  chunk_grid((batch.shape.kept + 1) / 2), &batch);
+    while (batch.first < reduction->count)
+        TRY(reduce_window(fit, reduction, &batch, progress, error));
     return KC_OK;
 }
 
@@ -159,20 +184,19 @@ kc_status reduce_columns(const kc_fit *fit, const kc_summary *summary, const kc_
         reduction->screens[chain].motion = 1;
 
     g_autoptr(Arena) scratch = arena_new();
-    Batch batch = {.shape = reduction->shape, .table = fit->values};
+    Batch batch = {.shape = reduction->shape};
     batch.work_size = series_work_size(&batch.shape);
     batch.columns = batch_columns(device_traits(device), &batch, count);
     set_levels(&batch, summary);
     allocate_batch(device, scratch, reduction, &batch);
     if (summary->divergences > 0)
-        batch.diverging = split_statistic(fit, "diverging", batch, scratch);
-    if (fit_statistic(fit, "acceptance_rate"))
-        batch.acceptance = split_statistic(fit, "acceptance_rate", batch, scratch);
+        TRY(split_statistic(fit, "diverging", batch, scratch, &batch.diverging, error));
+    TRY(split_statistic(fit, "acceptance_rate", batch, scratch, &batch.acceptance, error));
     TRY(device_finish(device, error));
     // The transition from a draw is stored with the next. If thinned away, the one to it serves.
     if (batch.acceptance && fit->run.thin <= 1)
         batch.acceptance += batch.shape.sequences;
-    TRY(run_batches(device, batch, count, progress, error));
+    TRY(run_batches(fit, reduction, batch, progress, error));
 
     TRY(device_download(device, reduction->marginals, batch.marginals, count * sizeof(Marginal),
                         error));

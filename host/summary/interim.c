@@ -4,8 +4,6 @@
 
 // Each look costs a summary, so aim past the target, but do not stake much on a rough estimate.
 static const double MARGIN = 1.1, LEAST_GROWTH = 1.2, MOST_GROWTH = 16;
-// Joining the draws takes room for them twice, and for their unconstrained values.
-static const double MOST_MEMORY = 0.2;
 
 kc_status summarise_judged(kc_fit *fit, const kc_progress *progress, kc_summary **summary,
                            kc_error *error) {
@@ -18,47 +16,38 @@ kc_status summarise_judged(kc_fit *fit, const kc_progress *progress, kc_summary 
     kc_fit part = *fit;
     part.variables = judged;
     TRY(kc_fit_summarise(&part, &(kc_summary_options){.progress = *progress}, summary, error));
-    fit->run.seconds = (*summary)->run.seconds;
+    fit->run.seconds.diagnostics = (*summary)->run.seconds.diagnostics;
     return KC_OK;
 }
 
-bool has_room_for(const kc_fit *fit, double draws) {
-    const double bytes = sizeof(double) * (double)fit->columns * fit->run.chains * draws;
-    return bytes <= MOST_MEMORY * (double)device_traits(fit->device)->info.memory_bytes &&
-           draws * fit->run.thin <= INT32_MAX / 2.0;
-}
-
-// Why more draws would not help, or NULL.
-static const char *obstacle(const EssTarget *target, const kc_fit *fit, const kc_summary *summary,
-                            double growth) {
-    const kc_run *run = &fit->run;
+// Why going on to this many draws would not help, or NULL.
+static const char *obstacle(const EssTarget *target, const Run *run, const kc_summary *summary,
+                            double goal) {
     if (!summary->converged && !summary->needs_more_draws)
         return "more draws would not mend what the verdict found";
-    if (run->draws >= 4 * target->last_draws && summary->least_ess < 1.5 * target->last_ess)
+    if (run->goal >= 4 * target->last_draws && summary->least_ess < 1.5 * target->last_ess)
         return "the ESS does not grow with the draws";
-    if (!has_room_for(fit, growth * run->draws))
-        return "more draws would not fit in memory; use --thin";
+    if (!run_can_reach(run, goal))
+        return "there is no room for more draws; use --output, --keep or --thin";
     return NULL;
 }
 
-kc_status target_next_draws(EssTarget *target, kc_fit *fit, const kc_progress *progress, int *draws,
-                            kc_error *error) {
+kc_status target_pursue(EssTarget *target, Run *run, const kc_progress *progress, kc_error *error) {
     g_autoptr(kc_summary) summary = NULL;
-    TRY(summarise_judged(fit, progress, &summary, error));
-    *draws = fit->run.draws;
-    if (!summary->converged || summary->least_ess < target->ess) {
-        // Chains that are yet to mix give an ESS that says little about how long they need.
-        const double wanted =
-            fmax(MARGIN * target->ess / summary->least_ess, summary->converged ? LEAST_GROWTH : 4);
-        const double growth = fmin(wanted, MOST_GROWTH);
-        const char *reason = obstacle(target, fit, summary, growth);
-        if (reason)
-            fit_warn(fit, "Sampling stopped short of a sound ESS of %.0f: %s.", target->ess,
-                     reason);
-        else
-            *draws = (int)ceil(growth * *draws);
+    TRY(summarise_judged(run->fit, progress, &summary, error));
+    if (summary->converged && summary->least_ess >= target->ess)
+        return KC_OK;
+    // Chains that are yet to mix give an ESS that says little about how long they need.
+    const double wanted =
+        fmax(MARGIN * target->ess / summary->least_ess, summary->converged ? LEAST_GROWTH : 4);
+    const double goal = ceil(fmin(wanted, MOST_GROWTH) * run->goal);
+    const char *reason = obstacle(target, run, summary, goal);
+    if (reason) {
+        fit_warn(run->fit, "Sampling stopped short of a sound ESS of %.0f: %s.", target->ess,
+                 reason);
+        return KC_OK;
     }
     target->last_ess = summary->least_ess;
-    target->last_draws = fit->run.draws;
-    return KC_OK;
+    target->last_draws = run->goal;
+    return run_extend(run, (int)goal, error);
 }

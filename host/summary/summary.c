@@ -88,6 +88,10 @@ static void fill_row(kc_summary_row *row, const Marginal *marginal, const Mixing
 static kc_status summarise(const kc_fit *fit, const kc_summary_options *options, Arena *arena,
                            kc_summary *summary, kc_error *error) {
     TRY(set_quantiles(summary, options, error));
+    if (fit_length(fit) < 1 && fit->run.is_partial)
+        return FAIL(error, KC_BAD_INPUT,
+                    "the fit is partial: its run stopped before the first draw; continue that with "
+                    "--resume");
     if (fit_length(fit) < 1)
         return FAIL(error, KC_BAD_INPUT, "the fit has no draws to summarise");
     if (fit_length(fit) > INT32_MAX)

@@ -6,9 +6,11 @@
 
 #include "host/summary/reduce.h"
 
-static const double *statistic_values(const kc_fit *fit, const char *name) {
+// Leaves *values as it is if the fit has no such statistic.
+static kc_status find_statistic(const kc_fit *fit, const char *name, Arena *arena,
+                                const double **values, kc_error *error) {
     const Variable *statistic = fit_statistic(fit, name);
-    return statistic ? fit_values(fit, statistic) : NULL;
+    return statistic ? fit_window(fit, statistic->first_column, 1, arena, values, error) : KC_OK;
 }
 
 static Grid totals_grid(int64_t length) {
@@ -19,15 +21,16 @@ kc_status reduce_sampler(const kc_fit *fit, kc_summary *summary, kc_error *error
     g_autoptr(Arena) scratch = arena_new();
     Device *device = fit->device;
     const Grid grid = totals_grid(fit_length(fit));
-    const SamplerArgs args = {
-        .diverging = statistic_values(fit, "diverging"),
-        .tree_depth = fit->run.max_depth > 0 ? statistic_values(fit, "tree_depth") : NULL,
-        .energy = statistic_values(fit, "energy"),
+    SamplerArgs args = {
         .length = fit_length(fit),
         .draws = fit->run.draws,
         .max_depth = fit->run.max_depth,
         .totals = DEVICE_NEW(device, scratch, SamplerTotals, grid.blocks),
     };
+    TRY(find_statistic(fit, "diverging", scratch, &args.diverging, error));
+    TRY(find_statistic(fit, "energy", scratch, &args.energy, error));
+    if (fit->run.max_depth > 0)
+        TRY(find_statistic(fit, "tree_depth", scratch, &args.tree_depth, error));
     device_launch(device, device_kernel(device, TOTALS, "reduce_sampler_totals"), grid, &args);
     SamplerTotals *totals = ARENA_NEW(scratch, SamplerTotals, grid.blocks);
     TRY(device_download(device, totals, args.totals, grid.blocks * sizeof *totals, error));
@@ -53,16 +56,23 @@ static kc_status reduce_likelihood(const kc_fit *fit, const Variable *variable, 
     g_autoptr(Arena) scratch = arena_new();
     Device *device = fit->device;
     const int64_t count = variable->columns, length = fit_length(fit);
-    const double *columns = fit_values(fit, variable);
     double *sums = DEVICE_NEW(device, scratch, double, length);
     double *means = DEVICE_NEW(device, scratch, double, count + 1); // The joint density is last.
     TRY(device_finish(device, error));
 
     Kernel *log_mean = device_kernel(device, TOTALS, "reduce_log_mean_exp");
-    device_launch(device, log_mean, reduce_grid(count, length),
-                  &(LikelihoodArgs){columns, count, length, means});
-    device_launch(device, device_kernel(device, TOTALS, "reduce_row_sums"), totals_grid(length),
-                  &(LikelihoodArgs){columns, count, length, sums});
+    device_zero(device, sums, length * sizeof(double));
+    for (int64_t done = 0, width; done < count; done += width) {
+        g_autoptr(Arena) window = arena_new();
+        const double *columns = NULL;
+        width = MIN(fit_window_columns(fit), count - done);
+        TRY(fit_window(fit, variable->first_column + done, width, window, &columns, error));
+        device_launch(device, log_mean, reduce_grid(width, length),
+                      &(LikelihoodArgs){columns, width, length, means + done});
+        device_launch(device, device_kernel(device, TOTALS, "reduce_row_sums"), totals_grid(length),
+                      &(LikelihoodArgs){columns, width, length, sums});
+        TRY(device_finish(device, error));
+    }
     device_launch(device, log_mean, reduce_grid(1, length),
                   &(LikelihoodArgs){sums, 1, length, means + count});
     double *densities = ARENA_NEW(arena, double, count + 1);

@@ -33,6 +33,9 @@ void judge(const kc_fit *fit, const Reduction *reduction, Arena *arena, kc_summa
     Case c = {fit, reduction, summary, arena, .warnings = arena_list(arena)};
     for (guint i = 0; i < fit->warnings->len; i++)
         case_warn(&c, "%s", (const char *)fit->warnings->pdata[i]);
+    if (fit->run.is_partial)
+        case_reject(&c, "the fit is partial, since its run was stopped before the end",
+                    "A run with --output can be continued with --resume");
     check_propriety(&c);
     check_values(&c);
     check_sampler(&c);

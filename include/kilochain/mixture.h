@@ -32,6 +32,7 @@ typedef struct {
     double tau_shape;
     double resolution; // The step to which values were rounded. With ties it is their least gap.
     kc_grid grid;
+    const char *name; // What the values are called, as kc_fit_name_observed takes it; or NULL.
 } kc_mixture_options;
 
 // Priors and a grid that follow the data's location and scale.

@@ -1,10 +1,11 @@
 #include "kernels/fit/rows.h"
 #include "kernels/portable.h"
 
-DEVICE void move_patch(const RowsArgs *args, int64_t patch, bool to_rows) {
+DEVICE void move_patch(const TransposeArgs *args, int64_t patch, bool to_rows) {
     const int64_t width = args->width, first = patch % args->patches_across * PATCH_ELEMENTS;
     for (int64_t element = first; element < min_index(first + PATCH_ELEMENTS, width); element++) {
-        double *RESTRICT column = args->columns + args->column_of[element] * args->length;
+        const int64_t number = args->column_of ? args->column_of[element] : element;
+        double *RESTRICT column = args->columns + number * args->length;
         double *RESTRICT cells = args->rows + element;
         FOR_CHUNK (row, patch / args->patches_across, PATCH_ROWS, args->count) {
             if (to_rows)
@@ -15,6 +16,6 @@ DEVICE void move_patch(const RowsArgs *args, int64_t patch, bool to_rows) {
     }
 }
 
-KERNEL(columns_to_rows, RowsArgs) { move_patch(args, block, true); }
+KERNEL(columns_to_rows, TransposeArgs) { move_patch(args, block, true); }
 
-KERNEL(rows_to_columns, RowsArgs) { move_patch(args, block, false); }
+KERNEL(rows_to_columns, TransposeArgs) { move_patch(args, block, false); }

@@ -10,9 +10,9 @@ enum { PATCH_ROWS = 64, PATCH_ELEMENTS = 32 };
 typedef struct {
     double *columns;          // [column][length], from the first draw to move.
     double *rows;             // [count][width]
-    const int64_t *column_of; // [width]
+    const int64_t *column_of; // [width], or NULL where both are in the same order.
     int64_t length, count, width;
     int64_t patches_across; // The width in patches.
-} RowsArgs;
+} TransposeArgs;
 
 #endif

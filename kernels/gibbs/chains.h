@@ -42,10 +42,14 @@ DEVICE int draw_of_sweep(const Schedule *schedule, int sweep) {
 
 DEVICE void keep_value(const Chains *chains, int64_t column, int draw, real value) {
     const Schedule *schedule = chains->schedule;
-    const int64_t row = column * schedule->chains + chains->first;
+    const int64_t place = schedule->places[column];
+    if (place < 0)
+        return;
+    const int64_t row = place * schedule->chains + chains->first;
+    double *values = schedule->values + (draw - schedule->first_held);
     FOR_LANES (l)
         if (chains->first + l < schedule->chains)
-            schedule->values[(row + l) * schedule->draws + draw] = lane_of(value, l);
+            values[(row + l) * schedule->capacity] = lane_of(value, l);
 }
 
 // The Metropolis test, which a ratio of NaN fails.

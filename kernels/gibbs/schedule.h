@@ -7,10 +7,11 @@
 typedef struct {
     uint64_t seed;
     int chains, superchain_size;
-    int warmup, thin; // In sweeps.
-    int draws;        // Kept in each chain.
-    int first, count; // The sweeps of this launch.
-    double *values;   // [column][chain][draw], the fit's.
+    int warmup, thin;         // In sweeps.
+    int first, count;         // The sweeps of this launch.
+    double *values;           // [column][chain][capacity], the fit's table...
+    int first_held, capacity; // ...which begins at this draw.
+    const int64_t *places;    // [sampler's column]: its column there, or -1 if it is not kept.
 } Schedule;
 
 typedef struct {

@@ -7,6 +7,7 @@
 typedef struct {
     const double *reals;
     const int32_t *ints;
+    const volatile int32_t *is_cancelled; // Or NULL. Once it is set, no result is wanted.
 } ModelData;
 
 #endif

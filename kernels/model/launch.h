@@ -22,13 +22,14 @@ typedef struct {
 } EvaluateArgs;
 
 typedef struct {
-    ModelRows rows;  // A row is a draw: [chain][draw].
-    double *columns; // [output_size][length]
-    int64_t length;
+    ModelRows rows;        // A row is a draw: [chain][draws].
+    double *table;         // [column][chain][capacity], from where the first of them goes.
+    const int64_t *places; // [output_size]: its column, or -1 if it is not kept.
+    int64_t chains, capacity;
     int64_t first_generated; // The output from here on is NaN in a draw that is rejected.
     double *rejections;      // [row]
     uint64_t seed;
-    int draws;
+    int first_draw, draws;
 } GenerateArgs;
 
 #endif

@@ -83,7 +83,8 @@ typedef struct {
     int64_t columns; // In this batch.
     int64_t first;   // The number of its first column among all that are reduced.
 
-    const double *table;      // [fit's column][chain][draw]
+    const double *table;      // [column][chain][draw], a window on the fit...
+    int64_t table_first;      // ...from this column on.
     const int64_t *column_of; // [all columns]
     const bool *is_judged;    // [all columns]
     double *values;           // [column][length], split.

@@ -36,8 +36,8 @@ DEVICE Share share_of(const Batch *batch, int64_t block) {
 KERNEL(reduce_split, Batch) {
     const int64_t length = args->shape.length;
     const Share share = share_of(args, block);
-    split_chunk(args->shape, share.chunk,
-                args->table + args->column_of[args->first + share.column] * length,
+    const int64_t column = args->column_of[args->first + share.column] - args->table_first;
+    split_chunk(args->shape, share.chunk, args->table + column * length,
                 args->values + share.column * length);
 }
 

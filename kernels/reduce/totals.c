@@ -34,11 +34,9 @@ KERNEL(reduce_sampler_totals, SamplerArgs) {
         args->totals[block] = totals;
 }
 
-// A block takes a chunk of the draws, and sums each one's columns.
+// A block takes a chunk of the draws, and adds each one's columns to its sum.
 KERNEL(reduce_row_sums, LikelihoodArgs) {
     double *RESTRICT sums = args->results;
-    FOR_CHUNK (i, block, TOTALS_CHUNK, args->length)
-        sums[i] = 0;
     for (int64_t column = 0; column < args->count; column++)
         FOR_CHUNK (i, block, TOTALS_CHUNK, args->length)
             sums[i] += args->columns[column * args->length + i];

@@ -178,7 +178,8 @@ TEST_F(Store, GivesBackTheSameFit) {
     expect_round_trip(fit);
     EXPECT_EQ(read_fit(path)->run.device, KC_DEVICE_CUDA);
     EXPECT_STREQ(read_fit(path)->run.device_name, "another machine's card");
-    EXPECT_EQ(contents_of(path + "/sample_stats/diverging/c.0.0"), string("\0\1\0\1\0\1", 6));
+    EXPECT_EQ(contents_of(path + "/sample_stats/diverging/c.0.0").substr(0, 6), // [draw][chain]
+              string("\0\1\1\0\0\1", 6));
     EXPECT_THAT(contents_of(path + "/posterior/count/zarr.json"), HasSubstr("int64"));
 }
 
@@ -214,10 +215,10 @@ TEST_F(Store, CutsLargeVariablesIntoChunks) {
     SKIP_ON_STAND_IN();
     const vector<kc_variable> wide = {{"x", KC_PARAMETER, 2, {100, 11}, true, true}};
     expect_round_trip(numbered_fit(101, 11, wide));
-    EXPECT_EQ(fs::file_size(path + "/posterior/x/c.1.0.0.0"), 51 * 11 * 1100 * 8);
+    EXPECT_EQ(fs::file_size(path + "/posterior/x/c.0.1.0.0"), 101 * 6 * 1100 * 8);
     fs::remove_all(path);
     expect_round_trip(numbered_fit(2, 1001, wide));
-    EXPECT_EQ(fs::file_size(path + "/posterior/x/c.1.1.0.0"), 501 * 1100 * 8);
+    EXPECT_EQ(fs::file_size(path + "/posterior/x/c.0.2.0.0"), 2 * 334 * 1100 * 8);
 }
 
 TEST_F(Store, ReplacesAFitOnlyWhenAsked) {
@@ -281,7 +282,7 @@ TEST_F(Store, RefusesChangedMetadata) {
     const struct {
         const char *file, *from, *to, *message;
     } edits[] = {
-        {"zarr.json", "format\":1", "format\":2", "upgrade kilochain"},
+        {"zarr.json", "format\":2", "format\":3", "upgrade kilochain"},
         {"zarr.json", R"(\"L\")", R"(\"../L\")", "\"name\" in its zarr.json"},
         {"zarr.json", R"(chains\":2)", R"(chains\":-2)", "\"chains\""},
         {"zarr.json", R"(chains\":2)", R"(chains\":2000000000)", "posterior/L does not have"},
@@ -306,7 +307,7 @@ TEST_F(Store, RefusesDamagedAndUnfinishedFits) {
     edit("posterior/L/c.0.0.0.0", "@", "A");
     EXPECT_FAILS(try_reading(path), KC_BAD_INPUT, "the draws in posterior/L have changed");
     fs::resize_file(chunk, 100);
-    EXPECT_FAILS(try_reading(path), KC_BAD_INPUT, "has 100 bytes, and should have 288");
+    EXPECT_FAILS(try_reading(path), KC_BAD_INPUT, "has 100 bytes, and should have 16320");
     fs::remove(chunk);
     EXPECT_FAILS(try_reading(path), KC_BAD_INPUT, "it has no posterior/L/c.0.0.0.0");
     fs::resize_file(path + "/zarr.json", 50);

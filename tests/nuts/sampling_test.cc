@@ -250,19 +250,6 @@ TEST(Shape, GrowsWithTheWorkThatATeamCanShare) {
     EXPECT_EQ(shape(cpu, 5000, 400000, 16), "4x1");
 }
 
-TEST(Pacer, LaunchesEveryIterationOnce) {
-    const TestDevice device;
-    const kc_progress progress = {};
-    Pacer pacer = pacer_new(device, &progress);
-    int next = 5;
-    const auto launch = [](void *expected, int first, int count) {
-        EXPECT_EQ(first, *static_cast<int *>(expected));
-        *static_cast<int *>(expected) += count;
-    };
-    ASSERT_OK(pacer_iterate(&pacer, "sampling", 5, 1000, launch, &next, &error));
-    EXPECT_EQ(next, 1000);
-}
-
 TEST(Replay, IgnoresThreadsAndLaunchLengths) {
     const Target target = {CORRELATED, 10, 0.99};
     kc_sample_options options = test_options(33, on_stand_in() ? 8 : KC_AUTOMATIC, 6);

@@ -77,6 +77,25 @@ DEVICE real model_gradient(const ModelContext *model, const real *position, real
 
 const char *const CAUSES[] = {"the rare wall", "the common wall"};
 
+// Puts each chain's draws together as they come.
+struct Collector {
+    const Run *run;
+    int64_t dimension;
+    std::vector<double> positions; // [chain][draw][dimension]
+
+    static kc_status take(void *context, const double *from, int count, double, kc_error *failure) {
+        auto *self = static_cast<Collector *>(context);
+        const kc_fit *fit = self->run->fit;
+        const int64_t length = count * self->dimension;
+        for (int64_t c = 0; c < fit->run.chains; c++)
+            TRY(device_download(fit->device,
+                                self->positions.data() +
+                                    (c * self->run->goal + fit->run.draws) * self->dimension,
+                                from + c * length, length * sizeof(double), failure));
+        return KC_OK;
+    }
+};
+
 } // namespace
 
 TargetDensity::TargetDensity(const Target &target)
@@ -108,22 +127,28 @@ kc_sample_options test_options(int chains, int warmup, int draws) {
     return options;
 }
 
-kc_status sample(const Target &target, const kc_sample_options &options, Draws *draws) {
+kc_status sample(const Target &target, const kc_sample_options &asked, Draws *draws) {
     const TargetDensity density(target);
+    kc_sample_options options = asked;
     TestDevice device(options.chains.device);
-    kc_run run;
-    TRY(nuts_plan(density, device_traits(device), &options, &run, &error));
-    g_autoptr(kc_fit) fit = fit_new(device, &run);
-    nuts_add_statistics(fit);
-    TRY(fit_allocate(fit, &error));
-    const size_t count = fit_length(fit) * target.dimension;
-    double *positions = device.allocate<double>(count);
+    kc_run plan;
+    Run *run = nullptr;
+    TRY(run_open(device.arena(), "test", &options.chains, &run, &error));
+    TRY(nuts_plan(density, device_traits(device), &options, &plan, &error));
+    TRY(run_plan(run, device, &plan, &error));
+    nuts_add_statistics(run);
+    TRY(run_allocate(run, &error));
     Nuts *nuts = nullptr;
-    TRY(nuts_warm_up(fit->arena, density, &options, fit, &nuts, &error));
-    TRY(nuts_draw(nuts, fit, positions, &error));
+    TRY(nuts_open(device.arena(), density, &options, &plan, run, &nuts, &error));
+    TRY(nuts_warm_up(nuts, &error));
+    Collector collector = {run, target.dimension};
+    collector.positions.resize(size_t(plan.chains) * plan.draws * target.dimension);
+    TRY(nuts_draw(nuts, {Collector::take, &collector}, &error));
+    nuts_warn(nuts);
+    const kc_fit *fit = run->fit;
     const auto warnings = reinterpret_cast<char **>(fit->warnings->pdata);
     *draws = {fit->run,
-              device.download(positions, count),
+              collector.positions,
               device.download(fit->values, fit->columns * fit_length(fit)),
               {warnings, warnings + fit->warnings->len}};
     return KC_OK;

@@ -59,7 +59,7 @@ static void declare_model(Cli *cli, Job *job) {
 static kc_status check_usage(Job *job, kc_error *error) {
     if (job->columns && job->takes_all_columns)
         return FAIL(error, KC_BAD_OPTION, "give --column or --all-columns, not both");
-    if (job->variances.count > 0 && job->results.output)
+    if (job->variances.count > 0 && job->options.chains.storage.output)
         return FAIL(error, KC_BAD_OPTION, "--variances makes no draws for --output; use --json");
     if (job->variances.count > 0 &&
         job->options.observation_prior.shape + job->options.state_prior.shape > 0)
@@ -179,7 +179,7 @@ static kc_status run(Cli *cli, kc_error *error) {
     option_count(
         cli, "marginal-moves", 0, &job.options.marginal_moves,
         "Rounds of Metropolis moves on the Kalman likelihood in an iteration (default: 1)");
-    option_results(cli, &job.results);
+    option_run_results(cli, &job.results, &job.options.chains.storage);
     TRY(options_parse(cli, error));
     TRY(check_usage(&job, error));
     TRY(read_inputs(cli, &job, error));

@@ -81,9 +81,13 @@ static kc_status make_fit(Cli *cli, void *context, kc_fit **fit, kc_error *error
     if (columns->count > 1)
         return FAIL(error, KC_BAD_OPTION, "%s has %d columns of numbers; choose one with --column",
                     job->path, columns->count);
-    TRY(kc_mixture(columns->values, columns->rows, &job->options, fit, error));
-    kc_fit_name_observed(*fit, columns->names, 1);
-    return mixture_annex(cli->arena, *fit, &job->results, error);
+    job->options.name = columns->names[0];
+    const kc_status status = kc_mixture(columns->values, columns->rows, &job->options, fit, error);
+    if (*fit && mixture_annex(cli->arena, *fit, &job->results, error) != KC_OK) {
+        g_clear_pointer(fit, kc_fit_free);
+        return error->status;
+    }
+    return status;
 }
 
 static kc_status run(Cli *cli, kc_error *error) {
@@ -97,7 +101,7 @@ static kc_status run(Cli *cli, kc_error *error) {
                  "Sweeps in an iteration (default: enough to make draws nearly independent)");
     option_count(cli, "pair-moves", 0, &job.options.pair_moves,
                  "Attempts to split or merge components in a sweep (default: to suit the data)");
-    option_results(cli, &job.results);
+    option_run_results(cli, &job.results, &job.options.chains.storage);
     TRY(options_parse(cli, error));
     TRY(take_alpha(&job, error));
     TRY(take_grid(&job, error));

@@ -18,10 +18,9 @@ static kc_status predict(Cli *cli, void *context, kc_fit **predictions, kc_error
     kc_fit *fit = NULL;
     TRY(kc_fit_read(job->fit_path, job->device, &fit, error));
     arena_adopt(cli->arena, fit, (GDestroyNotify)kc_fit_free);
-    TRY(kc_predict(job->inputs.model, job->inputs.data, fit, &job->options, predictions, error));
-    stan_inputs_label(&job->inputs, *predictions);
+    stan_inputs_label(&job->inputs, &job->options.storage);
     job->results.observed = job->inputs.data;
-    return KC_OK;
+    return kc_predict(job->inputs.model, job->inputs.data, fit, &job->options, predictions, error);
 }
 
 static kc_status run(Cli *cli, kc_error *error) {
@@ -32,7 +31,7 @@ static kc_status run(Cli *cli, kc_error *error) {
     option_labels(cli, &job.inputs);
     option_seed(cli, &job.options.seed);
     option_device(cli, &job.device);
-    option_results(cli, &job.results);
+    option_results(cli, &job.results, &job.options.storage);
     TRY(options_parse(cli, error));
     return results_produce(cli, &job.results, predict, &job, error);
 }

@@ -38,10 +38,9 @@ static void option_nuts(Cli *cli, kc_sample_options *options) {
 static kc_status sample(Cli *cli, void *context, kc_fit **fit, kc_error *error) {
     Job *job = context;
     TRY(stan_inputs_read(cli, &job->inputs, error));
-    TRY(kc_sample(job->inputs.model, job->inputs.data, &job->options, fit, error));
-    stan_inputs_label(&job->inputs, *fit);
+    stan_inputs_label(&job->inputs, &job->options.chains.storage);
     job->results.observed = job->inputs.data;
-    return KC_OK;
+    return kc_sample(job->inputs.model, job->inputs.data, &job->options, fit, error);
 }
 
 static kc_status run(Cli *cli, kc_error *error) {
@@ -51,7 +50,7 @@ static kc_status run(Cli *cli, kc_error *error) {
     option_labels(cli, &job.inputs);
     option_chains(cli, &job.options.chains);
     option_nuts(cli, &job.options);
-    option_results(cli, &job.results);
+    option_run_results(cli, &job.results, &job.options.chains.storage);
     TRY(options_parse(cli, error));
     return results_produce(cli, &job.results, sample, &job, error);
 }

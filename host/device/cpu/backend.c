@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
+#include "host/base/memory.h"
 #include "host/device/cpu/cpu.h"
 #include "host/device/modules.h"
 
@@ -83,6 +83,7 @@ kc_status cpu_backend_open(int threads, Backend **backend, G_GNUC_UNUSED kc_erro
     cpu->backend = (Backend){
         .traits = {.max_team = 1, .busy_chains = BUSY_CHAINS, .shared_bytes = SHARED_BYTES},
         .compiler = cpu_compiler_command(cpu->set),
+        .kernels_see_host = true,
         .close = cpu_close,
         .finish = cpu_finish,
         .allocate = cpu_allocate,
@@ -103,7 +104,7 @@ kc_status cpu_backend_open(int threads, Backend **backend, G_GNUC_UNUSED kc_erro
     g_snprintf(info->name, sizeof info->name, "CPU (%s)", cpu->set->name);
     info->processors = threads > 0 ? threads : omp_get_max_threads();
     info->lanes = cpu->set->lanes;
-    info->memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    info->memory_bytes = memory_limit();
     *backend = &cpu->backend;
     return KC_OK;
 }

@@ -1,6 +1,10 @@
 // Compiles kernels with the system's C compiler.
 #include <glib/gstdio.h>
+#include <poll.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "host/config.h"
 #include "host/device/cpu/cpu.h"
@@ -35,22 +39,59 @@ static const char *flags_for(const char *source) {
     return strlen(source) > LONG_SOURCE_BYTES ? " -O1 -fexpensive-optimizations" : "";
 }
 
-static kc_status compile(const char *compiler, const char *flags, const char *folder,
-                         kc_error *error) {
-    g_autofree char *command = g_strconcat(compiler, flags, " program.c -o program.so -lm", NULL);
-    g_auto(GStrv) words = NULL;
-    g_autofree char *messages = NULL;
-    g_autoptr(GError) failure = NULL;
+// `cc` only drives the programs that do the work. They stay in our process group, where the
+// terminal's signals reach them, so they are found one by one.
+static void end_process_tree(GPid process) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/children", process, process);
+    g_autofree char *children = NULL;
+    g_file_get_contents(path, &children, NULL, NULL);
+    kill(process, SIGTERM);
+    for (char *rest = children; rest && g_ascii_isdigit(*rest); rest++)
+        end_process_tree((GPid)g_ascii_strtoll(rest, &rest, 10));
+}
+
+// Collects what the process says until it ends or is cancelled. Returns its status.
+static int follow(const Backend *self, GPid process, int pipe, GString *messages) {
+    enum { MILLISECONDS_BETWEEN_LOOKS = 50 };
+    char text[4096];
+    for (ssize_t count = 1; count > 0;) {
+        if (g_atomic_int_get(&self->is_cancelled)) {
+            end_process_tree(process);
+            break;
+        }
+        if (poll(&(struct pollfd){.fd = pipe, .events = POLLIN}, 1, MILLISECONDS_BETWEEN_LOOKS) >
+            0) {
+            count = TEMP_FAILURE_RETRY(read(pipe, text, sizeof text));
+            g_string_append_len(messages, text, MAX(count, 0));
+        }
+    }
+    close(pipe);
     int status = 0;
+    TEMP_FAILURE_RETRY(waitpid(process, &status, 0));
+    return status;
+}
+
+static kc_status compile(const Backend *self, const char *flags, const char *folder,
+                         kc_error *error) {
+    g_autofree char *command =
+        g_strconcat(self->compiler, flags, " program.c -o program.so -lm", NULL);
+    g_auto(GStrv) words = NULL;
+    g_autoptr(GError) failure = NULL;
+    const GSpawnFlags manner =
+        G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_DO_NOT_REAP_CHILD;
+    GPid process = 0;
+    int pipe = -1;
     if (!g_shell_parse_argv(command, NULL, &words, &failure) ||
-        !g_spawn_sync(folder, words, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, NULL,
-                      NULL, NULL, &messages, &status, &failure))
+        !g_spawn_async_with_pipes(folder, words, NULL, manner, NULL, NULL, &process, NULL, NULL,
+                                  &pipe, &failure))
         return FAIL(error, KC_FAILED,
                     "cannot run the C compiler (%s); install gcc or clang, or name one in "
                     "KILOCHAIN_CC",
                     failure->message);
-    if (!g_spawn_check_wait_status(status, NULL))
-        return FAIL(error, KC_FAILED, "the C compiler failed on the generated code:\n%s", messages);
+    g_autoptr(GString) messages = g_string_new(NULL);
+    if (!g_spawn_check_wait_status(follow(self, process, pipe, messages), NULL))
+        return FAIL(error, KC_FAILED, "the C compiler failed on the generated code:\n%s",
+                    messages->str);
     return KC_OK;
 }
 
@@ -66,7 +107,7 @@ kc_status cpu_build(Backend *self, const char *source, GBytes **image, kc_error 
     char *bytes = NULL;
     gsize size = 0;
     if (g_file_set_contents_full(input, source, -1, G_FILE_SET_CONTENTS_NONE, 0600, &failure))
-        status = compile(self->compiler, flags_for(source), folder, error);
+        status = compile(self, flags_for(source), folder, error);
     if (status == KC_OK && !failure && g_file_get_contents(output, &bytes, &size, &failure))
         *image = g_bytes_new_take(bytes, size);
     if (failure)

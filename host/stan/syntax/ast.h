@@ -125,6 +125,7 @@ typedef struct {
     int function_count;
     Function *functions;
     StmtList sections[SECTION_COUNT];
+    uint32_t checksum; // CRC-32 of its tokens, so comments and layout do not count.
 } Ast;
 
 #endif

@@ -1,5 +1,8 @@
 // The top of the grammar: functions and the blocks of a program.
 #include "host/stan/syntax/parse.h"
+#include "host/base/checksum.h"
+
+#include <string.h>
 
 #include "host/stan/syntax/parser.h"
 
@@ -88,6 +91,8 @@ static _Noreturn void refuse_leftover(Parser *parser) {
 
 // program = functions? (section_name statements)*, the sections in their order
 static void parse_program(Parser *parser, Ast *ast) {
+    for (const Token *token = parser->token; token->kind != TOKEN_END; token++)
+        ast->checksum = checksum_add(ast->checksum, token->text, strlen(token->text) + 1);
     if (parser_accept(parser, "functions"))
         parse_functions(parser, ast);
     for (Section section = 0; section < SECTION_COUNT; section++) {

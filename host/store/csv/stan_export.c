@@ -142,7 +142,7 @@ static kc_status write_to_target(void *context, const char *text, size_t length,
 }
 
 kc_status export_stan_csv(const Export *export, const char *path, kc_error *error) {
-    g_auto(Staging) staging = {0};
+    g_auto(Staging) staging = {.folder = -1};
     TRY(staging_open_other(path, export->options->overwrite, check_earlier_export, &staging,
                            error));
     g_autoptr(GString) opening = opening_of(export), header = header_of(export);
@@ -162,5 +162,8 @@ kc_status export_stan_csv(const Export *export, const char *path, kc_error *erro
             return fail_to_write(path, error);
         TRY(write_config(export, staging.partial, stem, id, path, error));
     }
+    // A power cut must not find the earlier export deleted and this one still in memory.
+    if (staging_would_replace(&staging) && syncfs(staging.folder) != 0)
+        return fail_to_write(path, error);
     return staging_commit(&staging, error);
 }

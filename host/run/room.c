@@ -1,0 +1,98 @@
+// Where a run's draws are held: all in the fit's table, or on the disk behind a small one.
+#include <inttypes.h>
+
+#include "host/base/memory.h"
+#include "host/fit/move.h"
+#include "host/run/parts.h"
+
+// Of the memory: for the table where there is no output, and for one that is only a buffer. The
+// rest is for the sampler and the summary.
+static const double TABLE_PART = 0.7, BUFFER_PART = 0.125;
+static const double MOST_BUFFER_BYTES = 0x1p26;
+
+// The summary ranks one variable at a time, and needs this many values of room for each draw of it.
+static const double SUMMARY_VALUES = 16;
+
+static double memory_bytes(const Run *run) {
+    return (double)device_traits(run->fit->device)->info.memory_bytes;
+}
+
+static bool must_stream(const Run *run, double goal) {
+    return run->store && (run->fit->source || !fit_is_small(run->fit, goal));
+}
+
+static kc_status refuse(const Run *run, double goal, double needed, const char *where,
+                        double available, const char *remedy, kc_error *error) {
+    return FAIL(error, KC_FAILED,
+                "%d chains of %.0f draws of %" PRId64 " values need %s %s, where there is room for "
+                "%s; %s",
+                run->fit->run.chains, goal, run->fit->columns, size_text(needed).text, where,
+                size_text(available).text, remedy);
+}
+
+kc_status check_room(const Run *run, double goal, kc_error *error) {
+    const kc_fit *fit = run->fit;
+    const double memory = memory_bytes(run), length = goal * fit->run.chains;
+    const double held = fit_bytes(fit, goal + fit->capacity); // Both tables, while it grows.
+    if (!run->store && held > TABLE_PART * memory)
+        return refuse(run, goal, held, "of memory", TABLE_PART * memory,
+                      "store them with --output, pick variables with --keep, or use --thin", error);
+    if (run->store) {
+        const Chunks *chunks = run->store->chunks;
+        const double unwritten = fit_bytes(fit, goal - (chunks ? chunks->draws : fit->run.draws));
+        if (unwritten > store_room(run->store))
+            return refuse(run, goal, unwritten, "of disk", store_room(run->store),
+                          "give an --output on another disk, pick variables with --keep, or use "
+                          "--thin",
+                          error);
+    }
+    if (must_stream(run, goal) && !fit_is_small(fit, 1))
+        return refuse(run, goal, 4 * fit_bytes(fit, 1), "of memory even on their way to the disk",
+                      memory, "take fewer --chains, or pick variables with --keep", error);
+    const double most = MIN(memory, SUMMARY_VALUES * sizeof(double) * INT32_MAX);
+    if (SUMMARY_VALUES * sizeof(double) * length > most)
+        return refuse(run, goal, SUMMARY_VALUES * sizeof(double) * length,
+                      "of memory for their summary", most, "use --thin", error);
+    return KC_OK;
+}
+
+static void free_table(void *table) { arena_free(*(Arena **)table); }
+
+// Replaces the table with one that holds the draws from `first` on.
+static kc_status replace_table(Run *run, int first, int capacity, kc_error *error) {
+    kc_fit *fit = run->fit;
+    if (!run->table)
+        run->table = arena_adopt(fit->arena, ARENA_NEW(fit->arena, Arena *, 1), free_table);
+    g_autoptr(Arena) arena = arena_new();
+    const int64_t chains = fit->run.chains, drawn = fit->run.draws - first;
+    double *values = DEVICE_NEW(fit->device, arena, double, fit->columns *chains *capacity);
+    TRY(device_finish(fit->device, error));
+    if (drawn > 0 && fit->values) {
+        copy_runs(fit->device, fit->columns,
+                  (CopyArgs){values, fit->values, capacity, fit->capacity, drawn, chains, chains});
+    } else if (drawn > 0) {
+        const FitSource *source = &run->store->chunks->source;
+        const Slab all = {.columns = fit->columns, .chains = (int)chains, .draws = (int)drawn};
+        TRY(source->read(source, all, values, capacity, error));
+    }
+    TRY(device_finish(fit->device, error));
+    arena_free(*run->table);
+    *run->table = g_steal_pointer(&arena);
+    fit->values = values;
+    fit->first_held = first;
+    fit->capacity = capacity;
+    return KC_OK;
+}
+
+kc_status make_room(Run *run, kc_error *error) {
+    kc_fit *fit = run->fit;
+    if (!must_stream(run, run->goal))
+        return replace_table(run, 0, run->goal, error);
+    const kc_status status = chunks_append(run->store->chunks, error);
+    run->is_broken = status != KC_OK;
+    TRY(status);
+    fit->source = &run->store->chunks->source;
+    const double bytes = MIN(BUFFER_PART * memory_bytes(run), MOST_BUFFER_BYTES);
+    return replace_table(run, fit->run.draws, (int)CLAMP(bytes / fit_bytes(fit, 1), 1, run->goal),
+                         error);
+}

@@ -1,0 +1,176 @@
+// A run's course, and its checkpoints.
+#include "host/base/clock.h"
+#include "host/run/parts.h"
+
+// After each checkpoint a run works for this long, and for this many times as long as it took.
+static const double LEAST_INTERVAL = 1, WORK_PER_CHECKPOINT = 50;
+
+// Draws are written once there are this many bytes, so that Ctrl-C never has many to wait for.
+static const double MOST_UNWRITTEN = 0x1p25;
+
+static void release_held(void *run) { g_clear_pointer(&((Run *)run)->held, g_bytes_unref); }
+
+kc_status run_allocate(Run *run, kc_error *error) {
+    TRY(keep_variables(run, error));
+    TRY(check_room(run, run->goal, error));
+    if (run->store)
+        TRY(store_begin(run->store, run->fit, run->goal, error));
+    arena_adopt(run->arena, run, release_held);
+    return make_room(run, error);
+}
+
+kc_status run_attach(Run *run, ListState *list_state, void *sampler, kc_error *error) {
+    if (run->earlier) {
+        SamplerState state = checkpoint_state(run);
+        list_state(sampler, &state);
+        if (state.is_wrong || state.left > 0)
+            return refuse_to_resume(run, error, "its checkpoint does not suit this model");
+        // The folder's own observations stay, since its record vouches for them.
+        const GPtrArray *observed = run->store->earlier->inputs.observed;
+        g_ptr_array_set_size(run->fit->inputs.observed, 0);
+        for (guint i = 0; i < observed->len; i++)
+            fit_observe(run->fit, observed->pdata[i]);
+    }
+    run->list_state = list_state;
+    run->sampler = sampler;
+    run->next_checkpoint = clock_seconds() + LEAST_INTERVAL;
+    return device_finish(run->fit->device, error);
+}
+
+static bool has_checkpoints(const Run *run) { return run->store && run->list_state; }
+
+static kc_status take_checkpoint(Run *run, kc_error *error) {
+    SamplerState state = {run->fit->device, .saved = checkpoint_begin(run)};
+    run->list_state(run->sampler, &state);
+    release_held(run);
+    run->held = g_string_free_to_bytes(state.saved);
+    return device_finish(run->fit->device, error);
+}
+
+static void count_time(Run *run) {
+    const double now = clock_seconds();
+    run->fit->run.seconds.total += now - run->began;
+    run->began = now;
+}
+
+static kc_status write_draws(Run *run, kc_error *error) {
+    const kc_status status = chunks_append(run->store->chunks, error);
+    run->is_broken = status != KC_OK;
+    return status;
+}
+
+static kc_status save(Run *run, bool is_partial, kc_error *error) {
+    kc_run *record = &run->fit->run;
+    TRY(write_draws(run, error));
+    const double start = clock_seconds();
+    if (has_checkpoints(run) && !run->held)
+        TRY(take_checkpoint(run, error));
+    count_time(run);
+    record->is_partial = is_partial;
+    const kc_status status = store_save(run->store, run->held, error);
+    record->is_partial = run->is_unsaved = false;
+    run->is_broken = status != KC_OK;
+    const double end = clock_seconds();
+    run->next_checkpoint = end + MAX(LEAST_INTERVAL, WORK_PER_CHECKPOINT * (end - start));
+    return status;
+}
+
+static kc_status save_if_due(Run *run, kc_error *error) {
+    const bool is_due = has_checkpoints(run) && clock_seconds() >= run->next_checkpoint;
+    return is_due ? save(run, true, error) : KC_OK;
+}
+
+kc_status run_hold(Run *run, kc_error *error) {
+    if (has_checkpoints(run))
+        TRY(take_checkpoint(run, error));
+    run->is_unsaved = true;
+    return save_if_due(run, error);
+}
+
+int run_room(const Run *run) {
+    const kc_fit *fit = run->fit;
+    return MIN(run->goal - fit->run.draws, fit->capacity - (fit->run.draws - fit->first_held));
+}
+
+kc_status run_advance(Run *run, int draws, kc_error *error) {
+    kc_fit *fit = run->fit;
+    release_held(run);
+    run->is_unsaved = true;
+    fit->run.draws += draws;
+    if (!run->store)
+        return KC_OK;
+    if (fit->source || fit_bytes(fit, fit->run.draws - run->store->chunks->draws) >= MOST_UNWRITTEN)
+        TRY(write_draws(run, error));
+    if (fit->source)
+        fit->first_held = fit->run.draws;
+    return save_if_due(run, error);
+}
+
+kc_status run_rewind(Run *run, kc_error *error) {
+    release_held(run);
+    run->fit->run.draws = run->fit->first_held = 0;
+    if (!run->store)
+        return KC_OK;
+    chunks_rewind(run->store->chunks);
+    // The output must not vouch for draws that are about to be written over.
+    return run->store->staging.holds_fit ? save(run, true, error) : KC_OK;
+}
+
+bool run_can_reach(const Run *run, double goal) {
+    return goal * run->fit->run.thin <= INT32_MAX / 2.0 &&
+           check_room(run, goal, &(kc_error){0}) == KC_OK;
+}
+
+kc_status run_extend(Run *run, int goal, kc_error *error) {
+    release_held(run);
+    run->goal = goal;
+    return make_room(run, error);
+}
+
+static kc_status save_whole(Run *run, kc_error *error) {
+    const kc_fit *earlier = run->store->earlier;
+    const bool was_whole = earlier && !earlier->run.is_partial;
+    if (was_whole && earlier->run.draws == run->fit->run.draws)
+        return staging_commit(&run->store->staging, error);
+    if (was_whole) // Its arrays are about to change shape, one by one.
+        TRY(save(run, true, error));
+    return save(run, false, error);
+}
+
+// Adds to the message what can be done about it.
+static kc_status save_partial(Run *run, kc_status status, kc_error *error) {
+    if (status == KC_INTERRUPTED && has_checkpoints(run) && run->is_unsaved && !run->is_broken) {
+        kc_error failure;
+        if (save(run, true, &failure) != KC_OK)
+            *error = failure;
+    }
+    if (has_checkpoints(run) && run->store->staging.holds_fit) {
+        g_autofree char *cause = g_strdup(error->message);
+        error_set(error, error->status,
+                  "%s. %s holds the run up to its last checkpoint; continue it with --resume",
+                  cause, run->store->staging.place);
+    }
+    return error->status;
+}
+
+kc_status run_close(Run *run, kc_status status, kc_fit **result, kc_error *error) {
+    kc_fit *fit = run->fit;
+    const bool is_whole = status == KC_OK;
+    count_time(run);
+    warn_of_dropped(run);
+    if (run->store && is_whole)
+        status = save_whole(run, error);
+    if (run->store && status != KC_OK)
+        status = save_partial(run, status, error);
+    if (fit->source) {
+        g_clear_pointer(run->table, arena_free);
+        fit->values = NULL;
+    }
+    fit->run.is_partial = !is_whole;
+    const bool is_cut_short = status == KC_INTERRUPTED || run->is_broken;
+    const bool is_readable =
+        fit->run.draws > 0 && (!fit->source || (!run->is_broken && run->store->staging.holds_fit));
+    if (status == KC_OK || (run->options->storage.returns_partial && is_cut_short && is_readable))
+        *result = g_steal_pointer(&run->fit);
+    return status;
+}

@@ -1,0 +1,39 @@
+// The draws in a fit's folder. A chunk is laid out as [draw][column][chain], so new draws go on the
+// end and disturb no earlier ones, and a range of columns takes one read for each draw.
+#ifndef KILOCHAIN_STORE_CHUNKS_H
+#define KILOCHAIN_STORE_CHUNKS_H
+
+#include "host/store/record.h"
+#include "host/store/zarr.h"
+
+// It lives in its fit's arena, and stays valid if the folder is renamed.
+typedef struct {
+    FitSource source;
+    const kc_fit *fit;
+    const char *name;       // Of the folder, for messages.
+    int folder;             // A descriptor.
+    ZarrArray *arrays;      // [variable]
+    StoredVariable *stored; // [variable]
+    int draws;              // Of each chain, in the files.
+    int flushed;            // Those of them that a power cut would spare.
+} Chunks;
+
+// Makes a folder for each of the fit's variables.
+kc_status chunks_create(const char *path, const kc_fit *fit, int expected_draws, Chunks **chunks,
+                        kc_error *error);
+
+// Checks that the files hold fit->run.draws draws, just as they were written.
+kc_status chunks_open(const char *path, const kc_fit *fit, const StoredVariable *stored,
+                      Chunks **chunks, kc_error *error);
+
+// Writes those of the fit's draws that are not in the files yet. After a failure, only the draws
+// that were there before can be trusted, and the checksums not at all.
+kc_status chunks_append(Chunks *chunks, kc_error *error);
+
+// Waits until the disk has them.
+kc_status chunks_flush(Chunks *chunks, kc_error *error);
+
+// The next draws will replace all that there are.
+void chunks_rewind(Chunks *chunks);
+
+#endif
