@@ -114,6 +114,7 @@ def test_bad_exports_are_named(kilochain, fit, tmp_path):
     assert "not a folder" in kilochain.error(*export, tmp_path / "notes.txt")
     assert "12 chains" in kilochain.error(*export, tmp_path / "a", "--chains", 5, status=2)
     assert "whole variables" in kilochain.error(*export, tmp_path / "a", "--variables", "m[1,1]")
+    assert "not compressed" in kilochain.error(*export, tmp_path / "a.csv.gz", status=2)
     assert "--output" in kilochain.error("export", fit, status=2)
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
 

@@ -24,6 +24,8 @@ static kc_status run(Cli *cli, kc_error *error) {
     TRY(options_parse(cli, error));
     if (!output)
         return FAIL(error, KC_BAD_OPTION, "--output is missing");
+    if (g_str_has_suffix(output, ".gz"))
+        return FAIL(error, KC_BAD_OPTION, "--output: an export is not compressed; leave out .gz");
     options.format = format != UNSTATED                 ? (kc_export_format)format
                      : g_str_has_suffix(output, ".csv") ? KC_TIDY_CSV
                                                         : KC_STAN_CSV;
