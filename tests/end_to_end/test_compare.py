@@ -1,5 +1,6 @@
 """`kilochain compare`: against R's `loo` as recorded, and against exact cross-validation."""
 
+import filecmp
 import json
 from pathlib import Path
 
@@ -116,3 +117,16 @@ def test_chooses_the_log_likelihood_only_where_that_is_plain(kilochain, tmp_path
     assert chosen["pointwise"] == pointwise(kilochain, none, "--log-lik", "b")["pointwise"]
     assert "is a single number" in chosen["warnings"][0]
     assert "from 2 to" in kilochain.error("compare", write_chains(tmp_path / "1", values[:1, :1]))
+
+
+def test_a_fit_larger_than_the_memory_is_compared_and_exported_alike(kilochain, tmp_path):
+    y = np.random.RandomState(1).standard_normal(600)
+    (tmp_path / "model.stan").write_text(MODEL)
+    (tmp_path / "data.json").write_text(json.dumps({"N": 600, "y": y.tolist(), "sigma": 1}))
+    options = "--data data.json --chains 4 --draws 500 --seed 1 --output fit"
+    kilochain.run("sample", "model.stan", *options.split(), cwd=tmp_path)
+    fit, small = tmp_path / "fit", ("--memory", "8M")
+    assert pointwise(kilochain, fit, *small) == pointwise(kilochain, fit)
+    kilochain.run("export", fit, "--output", tmp_path / "a.csv")
+    kilochain.run("export", fit, "--output", tmp_path / "b.csv", *small)
+    assert filecmp.cmp(tmp_path / "a.csv", tmp_path / "b.csv", shallow=False)
