@@ -311,8 +311,8 @@ kc_status ir_split_products(Routine *routine, SplitRoutines *result, kc_error *e
         .layout = layout,
     };
     split.found = find_row_loop(routine, split.is_row_free);
-    if (!split.found.loop) // The caller has found it before; this tells the analyser so.
-        __builtin_unreachable();
+    if (!split.found.loop)
+        return FAIL(error, KC_FAILED, "the model has no product of data to split off");
     *layout = (SplitLayout){.dimension = (int)routine->input->size,
                             .rows = count_of(split.found.loop),
                             .product_count = split.found.count};
