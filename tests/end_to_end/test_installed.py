@@ -57,6 +57,18 @@ def test_threads_get_their_own_draws_and_bad_arguments_a_status(prefix, tmp_path
     assert (done.returncode, done.stdout, done.stderr) == (0, "done\n", "")
 
 
+def test_every_function_with_a_status_refuses_null(prefix, tmp_path):
+    headers = "".join(path.read_text() for path in prefix.glob("include/kilochain/*.h"))
+    functions = re.findall(r"KC_API kc_status (\w+)\(([^)]*)\)", headers)
+    assert len(functions) > 25
+    calls = ""
+    for name, parameters in functions:
+        zeros = [f"({re.sub(r'[a-z_]+$', '', each)}){{0}}" for each in parameters.split(",")]
+        calls += f'if ({name}({", ".join(zeros)}) != KC_BAD_OPTION) puts("{name}");\n'
+    (tmp_path / "null.c").write_text(f"#include <kilochain.h>\nint main(void) {{\n{calls}}}\n")
+    assert run(compile_against(prefix, tmp_path / "null.c", tmp_path / "null")) == ""
+
+
 def test_the_library_has_no_means_to_print_or_exit(prefix):
     means = r"_?exit|abort|std(out|err)|(__)?v?printf(_chk)?|puts|putchar|perror"
     means += r"|g_(print|printerr|log|log_structured\w*|assertion_\w+)"
