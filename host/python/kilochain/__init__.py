@@ -4,6 +4,7 @@ from ._comparison import compare, report
 from ._errors import (
     ConvergenceWarning,
     InputError,
+    Interrupted,
     KilochainError,
     KilochainWarning,
     OptionError,
@@ -13,7 +14,7 @@ from ._forecast import Backtest, Forecaster, ForecasterInfo
 from ._gibbs import Kalman, dlm, kalman, mixture
 from ._loo import Loo
 from ._native import version
-from ._options import ChainOptions, DeviceInfo, describe_device
+from ._options import ChainOptions, DeviceInfo, StorageOptions, describe_device
 from ._report import Report
 from ._stan import LogDensity, generate_quantities, predict, sample
 
@@ -27,6 +28,7 @@ __all__ = [
     "Forecaster",
     "ForecasterInfo",
     "InputError",
+    "Interrupted",
     "Kalman",
     "KilochainError",
     "KilochainWarning",
@@ -35,6 +37,7 @@ __all__ = [
     "OptionError",
     "Report",
     "Run",
+    "StorageOptions",
     "compare",
     "describe_device",
     "dlm",

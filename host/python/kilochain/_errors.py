@@ -1,12 +1,31 @@
 """Exceptions and warnings, with the library's messages put in Python's terms."""
 
+from __future__ import annotations
+
 import inspect
 import re
 import warnings
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ._fit import Fit
 
 
 class KilochainError(Exception):
     """Any failure. As itself, one of the machine: memory, disk, compiler or driver."""
+
+    fit: Fit | None = None  # The draws that a sampler had made, if it then failed to store them.
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a run that had already made these draws."""
+
+    def __init__(self, fit: Fit) -> None:
+        super().__init__(fit)
+        self.fit = fit
+
+    def __str__(self) -> str:
+        return "the draws so far are this exception's `fit`: at a prompt, sys.last_value.fit"
 
 
 class OptionError(KilochainError, ValueError):

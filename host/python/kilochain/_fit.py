@@ -17,7 +17,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from . import _arviz
-from ._errors import ConvergenceWarning, OptionError, reword, warn
+from ._errors import OptionError, reword, warn
 from ._loo import Loo, read_loo
 from ._native import (
     CData,
@@ -57,6 +57,7 @@ class Run:
     draws: int  # Kept in each chain.
     thin: int
     seed: int
+    is_partial: bool  # It was stopped before its end.
     gradients: int
     restarts: int
     adapt_delta: float
@@ -326,14 +327,3 @@ def from_csv(
     paths = [path] if isinstance(path, str | os.PathLike) else list(path)
     names, where = c_texts(os.fspath(each) for each in paths), device_options(device, threads)
     return Fit(create(lib.kc_fit_read_stan_csv, names, len(paths), where))
-
-
-def judged(fit: Fit, show_progress: bool | None) -> Fit:
-    """The fit, once its summary has been made and its warnings given."""
-    fit._summarise(show=show_progress)
-    if fit.converged:
-        for warning in fit.warnings:
-            warn(warning)
-    else:
-        warn("\n".join([fit.verdict, *fit.warnings]), ConvergenceWarning)
-    return fit

@@ -12,10 +12,23 @@ from numpy.typing import ArrayLike
 
 from ._data import Data, c_data, numbers
 from ._errors import InputError, OptionError, warn
-from ._fit import Fit, judged
-from ._native import CData, array, assign, c_array, c_names, c_texts, call, create, ffi, lib, text
-from ._options import ChainOptions, Device, device_options, set_chain_options
-from ._progress import reporting
+from ._fit import Fit
+from ._native import (
+    CData,
+    array,
+    assign,
+    c_array,
+    c_names,
+    c_text,
+    c_texts,
+    call,
+    create,
+    ffi,
+    lib,
+    text,
+)
+from ._options import ChainOptions, Device, device_options
+from ._running import run_chains
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -55,7 +68,6 @@ def mixture(
         raise OptionError("give alpha or alpha_prior, not both")
     defaults = lib.kc_mixture_galaxy() if preset else lib.kc_mixture_defaults()
     options = ffi.new("kc_mixture_options *", defaults)
-    set_chain_options(options.chains, chain_options)
     assign(
         options,
         truncation=truncation,
@@ -73,11 +85,9 @@ def mixture(
     points = numbers(values, "values")
     if points.shape[1:] not in ((), (1,)):
         raise InputError(f"values must be one column, not of shape {points.shape}")
-    with reporting(options.chains.progress, chain_options.get("show_progress")):
-        fit = create(lib.kc_mixture, c_array(points), points.size, options)
-    if isinstance(values, pd.Series) and values.name is not None:
-        lib.kc_fit_name_observed(fit, c_texts([values.name]), 1)
-    return judged(Fit(fit), chain_options.get("show_progress"))
+    name = c_text(getattr(values, "name", None))
+    options.name = name
+    return run_chains(lib.kc_mixture, c_array(points), points.size, options, given=chain_options)
 
 
 class _Columns:
@@ -174,16 +184,14 @@ def dlm(
     shape = {"trend": trend, "season": season, "harmonics": harmonics}
     problem = _Problem(series, regressors, matrices, static, initial, **shape)
     options = ffi.new("kc_dlm_options *", lib.kc_dlm_defaults())
-    set_chain_options(options.chains, chain_options)
     assign(options, horizon=horizon, marginal_moves=marginal_moves)
     options.keeps_states = bool(states)
     for field, moments in {"observation_prior": obs_prior, "state_prior": state_prior}.items():
         if moments is not None:
             mean, variance = moments
             call(lib.kc_gamma_from_moments, mean, variance, ffi.addressof(options, field))
-    with reporting(options.chains.progress, chain_options.get("show_progress")):
-        fit = create(lib.kc_dlm, problem.model, problem.series.pointer, options)
-    return judged(Fit(fit), chain_options.get("show_progress"))
+    arguments = problem.model, problem.series.pointer, options
+    return run_chains(lib.kc_dlm, *arguments, given=chain_options)
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ _FIELDS = {
     "bmu_prior": "bmu",
     "bprec_prior": "bprec",
     "season": "period",
+    "memory": "memory_bytes",
 }
 
 

@@ -1,14 +1,24 @@
 """The arguments that every sampler takes, and the devices."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, TypedDict
 
-from ._native import CData, assign, c_enum, call, check_keywords, ffi, lib, record
+from ._native import CData, StrPath, assign, c_enum, call, check_keywords, ffi, lib, record
 
 Device: TypeAlias = Literal["auto", "cpu", "cuda"]
 
 
-class ChainOptions(TypedDict, total=False):
+class StorageOptions(TypedDict, total=False):
+    """What becomes of the draws. By default every variable is kept, in memory only."""
+
+    output: StrPath | None  # A Zarr folder, which receives the draws as they come.
+    overwrite: bool
+    keep: str | Sequence[str] | None  # The only variables to keep.
+    show_progress: bool | None  # By default, only in a terminal or a notebook.
+
+
+class ChainOptions(StorageOptions, total=False):
     """What is left out, or None, is chosen to suit the device and the model."""
 
     chains: int | None
@@ -16,10 +26,11 @@ class ChainOptions(TypedDict, total=False):
     iter_sampling: int | None
     thin: int | None
     seed: int | None
+    resume: bool  # Continue the run in `output`.
     device: Device
     threads: int | None
     parallel_chains: int | None  # CmdStanPy's name for `threads`.
-    show_progress: bool | None  # By default, only in a terminal or a notebook.
+    memory: int | None  # A budget of the device's, in bytes.
 
 
 def device_options(device: Device, threads: int | None) -> CData:
@@ -46,6 +57,7 @@ def set_chain_options(options: CData, given: ChainOptions) -> None:
     )
     threads = given.get("threads") or given.get("parallel_chains")
     options.device = device_options(given.get("device", "auto"), threads)
+    assign(options.device, memory=given.get("memory"))
 
 
 @dataclass(frozen=True)

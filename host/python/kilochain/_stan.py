@@ -12,10 +12,28 @@ from numpy.typing import ArrayLike
 
 from ._data import Data, Floats, c_data, numbers
 from ._errors import InputError, OptionError
-from ._fit import Fit, judged, load
-from ._native import CData, StrPath, assign, c_array, c_text, c_texts, call, create, ffi, lib, texts
-from ._options import ChainOptions, Device, device_options, seed_or_fresh, set_chain_options
-from ._progress import reporting
+from ._fit import Fit, load
+from ._native import (
+    CData,
+    StrPath,
+    assign,
+    c_array,
+    c_text,
+    call,
+    check_keywords,
+    create,
+    ffi,
+    lib,
+    texts,
+)
+from ._options import (
+    ChainOptions,
+    Device,
+    StorageOptions,
+    device_options,
+    seed_or_fresh,
+)
+from ._running import produce, run_chains
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -37,11 +55,6 @@ def _find_labels(labels: str | Iterable[object], data: Data | None, held: CData)
     if data is None or labels not in data:
         raise InputError(f"labels names {labels!r}, which is not in the data")
     return list(data[labels])
-
-
-def _set_labels(fit: CData, labels: list[object]) -> None:
-    if labels:
-        lib.kc_fit_set_labels(fit, c_texts(labels), len(labels))
 
 
 def sample(
@@ -68,7 +81,6 @@ def sample(
     Warns with ConvergenceWarning if the run has not converged.
     """
     options = ffi.new("kc_sample_options *", lib.kc_sample_defaults())
-    set_chain_options(options.chains, chain_options)
     assign(
         options,
         adapt_delta=adapt_delta,
@@ -78,10 +90,7 @@ def sample(
     )
     program, held = _c_model(model), c_data(data)
     names = _find_labels(labels, data, held)
-    with reporting(options.chains.progress, chain_options.get("show_progress")):
-        fit = create(lib.kc_sample, program, held, options)
-    _set_labels(fit, names)
-    return judged(Fit(fit), chain_options.get("show_progress"))
+    return run_chains(lib.kc_sample, program, held, options, given=chain_options, labels=names)
 
 
 def generate_quantities(
@@ -91,19 +100,21 @@ def generate_quantities(
     *,
     seed: int | None = None,
     labels: str | Iterable[object] = (),
-    show_progress: bool | None = None,
+    **storage: Unpack[StorageOptions],
 ) -> Fit:
     """Runs a program's generated quantities for each draw of a fit, with other data."""
+    check_keywords(storage, StorageOptions)
     if previous_fit is None:
         raise TypeError("previous_fit is needed: a Fit, or the path of one")
     fit = previous_fit if isinstance(previous_fit, Fit) else load(previous_fit)
     options = ffi.new("kc_predict_options *", {"seed": seed_or_fresh(seed)})
     program, held = _c_model(model), c_data(data)
     names = _find_labels(labels, data, held)
-    with fit._lock, reporting(options.progress, show_progress):
-        predictions = create(lib.kc_predict, program, held, fit._handle, options)
-    _set_labels(predictions, names)
-    return Fit(predictions, sibling=fit)
+    arguments = program, held, fit._handle, options
+    with fit._lock:
+        return produce(
+            lib.kc_predict, *arguments, options=options, given=storage, labels=names, sibling=fit
+        )
 
 
 def predict(
@@ -113,12 +124,10 @@ def predict(
     *,
     seed: int | None = None,
     labels: str | Iterable[object] = (),
-    show_progress: bool | None = None,
+    **storage: Unpack[StorageOptions],
 ) -> Fit:
     """`generate_quantities`, with its arguments in the command line's order."""
-    return generate_quantities(
-        model, data, fit, seed=seed, labels=labels, show_progress=show_progress
-    )
+    return generate_quantities(model, data, fit, seed=seed, labels=labels, **storage)
 
 
 class LogDensity:
