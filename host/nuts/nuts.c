@@ -167,9 +167,11 @@ void nuts_warn(const Nuts *nuts) {
         rejections += sampler->chains[c].tally.rejections;
         iterations += sampler->chains[c].tally.iterations;
     }
+    if (nuts->warmup.stage != STAGE_WARM)
+        return;
+    nuts->run->fit->run.rejections = (int64_t)rejections;
     const char *cause = sampler_main_cause(sampler);
-    if (nuts->warmup.stage == STAGE_WARM && cause &&
-        rejections >= COMMON_REJECTION_RATE * iterations)
+    if (cause && rejections >= COMMON_REJECTION_RATE * iterations)
         fit_warn(nuts->run->fit,
                  "The model rejected a point in %.0f%% of the iterations after warm-up, each of "
                  "which counts as a divergence. Declare constraints that keep the parameters "

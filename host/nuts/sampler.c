@@ -185,7 +185,7 @@ kc_status sampler_launch(Sampler *sampler, const Round *round, bool *is_at_rest,
 static kc_status fail_to_start(const Sampler *sampler, kc_error *error) {
     const char *cause = sampler_main_cause(sampler);
     if (!cause)
-        cause = "the log density or its gradient is not finite";
+        cause = "the gradient is not finite";
     if (sampler->args.init_radius == 0)
         return FAIL(error, KC_BAD_INPUT,
                     "zero is not a valid starting point; try an init radius above 0. The cause: %s",
@@ -229,15 +229,17 @@ void sampler_copy_point(Sampler *sampler, int to, int from) {
 
 const char *sampler_main_cause(const Sampler *sampler) {
     const int count = sampler->code->cause_count;
-    g_autofree int64_t *votes = g_new0(int64_t, count + 1);
+    g_autofree int64_t *votes = g_new0(int64_t, count + 1); // [0] is for CAUSE_NOT_FINITE.
     int winner = 0;
     for (int c = 0; c < sampler->chain_count; c++) {
         const Tally *tally = &sampler->chains[c].tally;
-        if (tally->cause < 1 || tally->cause > count)
-            continue;
-        votes[tally->cause] += tally->rejections;
-        if (votes[tally->cause] > votes[winner])
-            winner = tally->cause;
+        const int cause = CLAMP(tally->cause, 0, count);
+        votes[cause] += tally->rejections;
+        if (votes[cause] > votes[winner])
+            winner = cause;
     }
-    return winner > 0 ? sampler->code->causes[winner - 1] : NULL;
+    if (winner > 0)
+        return sampler->code->causes[winner - 1];
+    return votes[0] > 0 ? "the log density is not finite, as outside a distribution's support"
+                        : NULL;
 }

@@ -79,6 +79,7 @@ static const Field STORED_FIELDS[] = {
 // These came with version 2.
 static const Field LATER_RUN_FIELDS[] = {
     {"is_partial", FIELD_BOOL, offsetof(kc_run, is_partial), NULL},
+    {"rejections", FIELD_UINT64, offsetof(kc_run, rejections), NULL},
     {0},
 };
 

@@ -24,7 +24,8 @@ static bool has_vanished(const Case *c, int64_t column, int rank) {
     const Marginal *marginal = &c->reduction->marginals[column];
     const double nearer =
         fmin(fabs(marginal->quantiles[LEVEL_LOW]), fabs(marginal->quantiles[LEVEL_HIGH]));
-    if (!(nearer < 1 / LAST_SCALE))
+    // Only our own NUTS counts gradients. In CmdStan's files any variable may pass for a parameter.
+    if (!(nearer < 1 / LAST_SCALE) || c->summary->run.gradients == 0)
         return false;
     return nearer > 0 || (c->summary->max_depth_hits > 0 && rank <= 1);
 }

@@ -50,7 +50,11 @@ static void check_divergences(Case *c) {
     }
     case_warn(c, "%" PRId64 " of %" PRId64 " draws (%.2g%%) diverged%s.", count, length, 100 * rate,
               reading);
-    if (is_harmful)
+    if (is_harmful && 2 * c->summary->run.rejections > count)
+        case_reject(c,
+                    "the model rejects many points, so part of the posterior may be out of reach",
+                    "Declare constraints that keep the parameters valid");
+    else if (is_harmful)
         case_reject(c, "divergences show that part of the posterior is out of reach",
                     ask_for_shorter_steps(c));
 }

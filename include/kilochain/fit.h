@@ -77,7 +77,8 @@ typedef struct {
     double adapt_delta; // The acceptance target that NUTS ended with, or 0.
     int max_depth;      // The limit on NUTS's trees, or 0.
     kc_seconds seconds;
-    bool is_partial; // The run was stopped before its end.
+    bool is_partial;    // The run was stopped before its end.
+    int64_t rejections; // Trajectories after warm-up that ended at a point the model rejects.
 } kc_run;
 
 KC_API const kc_run *kc_fit_run(const kc_fit *fit);

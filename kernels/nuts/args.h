@@ -37,6 +37,9 @@ typedef enum {
     CHAIN_FAILED,   // Found no valid starting point.
 } ChainPhase;
 
+// The cause of a rejection that no check of the model's own made. Those are numbered from 1.
+enum { CAUSE_NOT_FINITE = -1 };
+
 // What a chain did in one round.
 typedef struct {
     int64_t gradients;

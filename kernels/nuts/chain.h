@@ -75,7 +75,10 @@ DEVICE void end_round(Walker *w) {
     w->chain.phase = CHAIN_RESTING;
 }
 
-DEVICE void count_rejection(Tally *tally, int cause) {
+// A density that ceases to be finite while the trajectory is still smooth has a wall there.
+DEVICE void count_rejection(Tally *tally, const Evaluation *found, bool was_smooth) {
+    const bool is_wall = was_smooth && !(fabs(found->leaf.lp) < INFINITY);
+    const int cause = found->rejection == 0 && is_wall ? CAUSE_NOT_FINITE : found->rejection;
     if (cause == 0)
         return;
     tally->rejections++;
@@ -150,7 +153,7 @@ DEVICE void end_iteration(Walker *w, TreeOutcome outcome) {
 DEVICE bool arrive(Walker *w, const Evaluation *found) {
     Chain *chain = &w->chain;
     if (!is_valid(found)) {
-        count_rejection(&chain->tally, found->rejection);
+        count_rejection(&chain->tally, found, true);
         clear_vector(momentum_of(w));
         if (chain->tally.attempts < NUTS_START_ATTEMPTS)
             draw_start(w);
@@ -218,9 +221,10 @@ DEVICE void advance_chain(Walker *w, const Evaluation *found) {
     chain->tally.gradients++;
     if (chain->phase == CHAIN_MOVING || chain->phase == CHAIN_CLIMBING) {
         const bool is_far = chain->phase == CHAIN_CLIMBING || rises_steeply(w, found);
+        const bool was_smooth = !w->tree.is_rough;
         outcome = is_far ? climb(w, found) : grow_tree(w, found->leaf, found->weight);
         if (outcome == TREE_DIVERGED)
-            count_rejection(&chain->tally, found->rejection);
+            count_rejection(&chain->tally, found, was_smooth);
         if (outcome != TREE_GROWING)
             end_iteration(w, outcome);
     } else if (chain->phase == CHAIN_PROBING) {

@@ -34,6 +34,7 @@ def test_no_valid_starting_point_names_the_cause(kilochain, tmp_path):
 def test_nan_on_a_half_space_truncates_even_when_multiplied_by_zero(sample):
     fit = sample("parameters { real x; } model { target += 0 * sqrt(x) - x^2 / 2; }")
     assert_agrees(rows_by_name(fit)["x"], math.sqrt(2 / math.pi), math.sqrt(1 - 2 / math.pi))
+    assert "Declare constraints" in fit["verdict"]
 
 
 def test_starting_at_a_zero_gradient(sample):
