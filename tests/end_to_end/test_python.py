@@ -170,6 +170,7 @@ def test_errors_are_exceptions(kc, fit):
         (kc.OptionError, "seed cannot be -1", lambda: kc.sample(BASEBALL, PLAYERS, seed=-1)),
         (kc.OptionError, "iter_warmup cannot", lambda: kc.sample(BASEBALL, iter_warmup=1.5)),
         (kc.OptionError, "auto, cpu, cuda", lambda: kc.sample(BASEBALL, device="tpu")),
+        (kc.OptionError, "takes 2 numbers", lambda: kc.mixture([1, 2], bmu_prior=[1])),
         (TypeError, "'draws'", lambda: kc.sample(BASEBALL, draws=5)),
         (kc.OptionError, "it has .*scale", lambda: fit.stan_variable("sigma")),
         (kc.OptionError, "quantile", lambda: fit.summary([150])),
@@ -352,11 +353,17 @@ def test_every_form_of_a_table_gives_one_forecast(kc, wide):
         (long.astype({"unique_id": "category"}).set_index(["unique_id", "ds"])["y"], {}),
         (renamed, {"value_column": "sold"}),
         ({name: column.dropna() for name, column in wide.items()}, {}),
+        (
+            {name: list(column) for name, column in wide.items()},
+            {"start": wide.index[0], "freq": "h"},
+        ),
         (wide.reset_index(drop=True), {"start": wide.index[0], "freq": "h"}),
     ]:
         pd.testing.assert_frame_equal(forecaster.predict(data, **options), expected)
     plain = forecaster.predict(wide.to_numpy())
     assert plain["mean"].equals(expected["mean"])
+    assert forecaster.predict(list(wide.to_numpy().T)).equals(plain)
+    assert forecaster.predict(wide["a"].rename("id"))["mean"].equals(expected["mean"][:6])
     assert list(plain.loc[6, ["series", "timestamp"]]) == [1, 400]
 
 
@@ -390,6 +397,8 @@ def test_bad_series_are_refused(kc, wide):
         (flat.assign(ds=flat["ds"].shift()), "row 1 .* missing"),
         (flat[["ds", "a"]].assign(day_name=flat["ds"].dt.day_name()).iloc[:, ::-1], "layout long"),
         (wide.assign(c="1,5"), "column c is not an array of numbers"),
+        (wide.set_axis(np.arange(400) / 2), "not dates or whole numbers"),
+        (np.ones((2, 3, 4)), "a row for each time"),
         (wide[:0], "no values"),
     ]:
         with pytest.raises(kc.InputError, match=message):

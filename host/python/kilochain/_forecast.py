@@ -71,7 +71,9 @@ class Backtest:
 
     def report(self, path: StrPath | None = None, **options: Unpack[ReportOptions]) -> Report:
         """A page with the scores, fans and calibration, written to `path` if that is given."""
-        return draw(lib.kc_report_backtest, self._handle or ffi.NULL, path=path, given=options)
+        if self._handle is None:
+            raise KilochainError("a backtest that was pickled has only its tables")
+        return draw(lib.kc_report_backtest, self._handle, path=path, given=options)
 
     def __getstate__(self) -> dict[str, Any]:
         """Only the tables are pickled, so a copy has no report."""
@@ -104,7 +106,7 @@ class Forecaster:
     """One network for many series. A setting that is None is the preset's.
 
     Series are a DataFrame, long or wide; a Series; an array with a column for each series; a dict
-    of series; or a file.
+    or a list of series; or a file.
     """
 
     horizon: int | None = None

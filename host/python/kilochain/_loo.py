@@ -1,11 +1,11 @@
 """PSIS-LOO and WAIC, as R's `loo` computes them."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
-from ._errors import reword
+from ._errors import OptionError, reword
 from ._native import CData, array, c_enum, c_texts, call, ffi, lib, record, text, texts
 
 Criterion = Literal["loo", "waic"]
@@ -23,6 +23,10 @@ class Loo:
     high_k_count: int
     warnings: list[str]
     _handle: CData = field(repr=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Only the tables are pickled, so a copy cannot be compared."""
+        return vars(self) | {"_handle": None}
 
 
 def read_loo(loo: CData) -> Loo:
@@ -42,6 +46,8 @@ def read_loo(loo: CData) -> Loo:
 def rank(loos: dict[str, Loo], criterion: Criterion) -> pd.DataFrame:
     names, ranks = list(loos), ffi.new("kc_rank[]", len(loos))
     handles = [loo._handle for loo in loos.values()]
+    if not all(handles):
+        raise OptionError("a Loo that was pickled cannot be compared; give its fit")
     kind = c_enum("kc_criterion", criterion, "criterion")
     call(lib.kc_loo_compare, handles, c_texts(names), len(names), kind, ranks)
     rows = {}

@@ -104,12 +104,21 @@ def check_keywords(given: Iterable[str], accepted: type) -> None:
         raise TypeError(f"got an unexpected keyword argument {unknown!r}")
 
 
+def _set_field(structure: CData, field: str, value: Any) -> None:
+    old = getattr(structure, field)
+    if isinstance(old, ffi.CData) and ffi.typeof(old).kind == "struct":
+        value, needed = tuple(value), len(ffi.typeof(old).fields)
+        if len(value) != needed:
+            raise ValueError(f"it takes {needed} numbers")
+    setattr(structure, field, value)
+
+
 def assign(structure: CData, **arguments: object) -> None:
     """Sets the field of each argument that is not None."""
     for name, value in arguments.items():
         try:
             if value is not None:
-                setattr(structure, name if hasattr(structure, name) else _FIELDS[name], value)
+                _set_field(structure, name if hasattr(structure, name) else _FIELDS[name], value)
         except (TypeError, ValueError, IndexError, OverflowError) as failure:
             raise OptionError(f"{name} cannot be {value!r}: {failure}") from None
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
@@ -26,7 +26,7 @@ from ._native import (
     lib,
 )
 
-TimeSeries: TypeAlias = ArrayLike | Mapping[Any, ArrayLike] | StrPath
+TimeSeries: TypeAlias = ArrayLike | Sequence[ArrayLike] | Mapping[Any, ArrayLike] | StrPath
 
 
 class SeriesOptions(TypedDict, total=False):
@@ -42,12 +42,22 @@ class SeriesOptions(TypedDict, total=False):
 
 def _as_frame(data: Any) -> pd.DataFrame:
     """Series in a mapping may differ in length, so they become a long table."""
-    if isinstance(data, Mapping):
+    if isinstance(data, Mapping) and data:
         series = {name: pd.Series(values) for name, values in data.items()}
-        data = pd.concat(series, names=["series", "time"]).rename("value")
+        data = pd.concat(series, names=["series", "time"])
     if isinstance(data, pd.Series):
         return data.to_frame("value" if data.name is None else data.name)
-    return data if isinstance(data, pd.DataFrame) else pd.DataFrame(numbers(data, "the series"))
+    if isinstance(data, pd.DataFrame):
+        return data
+    values = numbers(data, "the series")
+    if values.ndim not in (1, 2):
+        raise InputError(f"the series must have a row for each time, not the shape {values.shape}")
+    return pd.DataFrame(values)
+
+
+def _heading(name: object) -> str:
+    """Among a file's headings, a fraction would be the sign of a stray row of data."""
+    return str(name).replace(".", "_") if isinstance(name, float) else str(name)
 
 
 def _typical_cell(column: pd.Series[Any]) -> object:
@@ -61,7 +71,8 @@ def _typical_cell(column: pd.Series[Any]) -> object:
 def _as_dates(times: pd.Index[Any]) -> pd.DatetimeIndex:
     """Other forms of text are left to the user, who knows whether the day or the month is first."""
     try:
-        dates = pd.DatetimeIndex(pd.to_datetime(times, format="ISO8601"))
+        parsable = times.astype(str) if times.dtype.kind == "f" else times  # Not as nanoseconds.
+        dates = pd.DatetimeIndex(pd.to_datetime(parsable, format="ISO8601"))
     except (TypeError, ValueError):
         raise InputError(
             f"times such as {times[0]!r} are not dates or whole numbers; parse them with "
@@ -82,10 +93,15 @@ class Series:
         self._period: Any = None
         self._held: list[object] = []  # What the structures point to.
         self._options = self._c_options(given)
+        has_start = given.get("start") is not None
+        if isinstance(data, list | tuple) and data and np.ndim(data[0]) == 1:
+            data = dict(enumerate(data))
         if isinstance(data, str | os.PathLike):
             self.handle = create(lib.kc_series_read, c_text(data), self._options)
+        elif isinstance(data, Mapping) and has_start:
+            self.handle = self._from_start(data)
         else:
-            table = self._c_table(_as_frame(data), has_start=given.get("start") is not None)
+            table = self._c_table(_as_frame(data), has_start)
             self.handle = create(lib.kc_series_from_table, table, self._options)
         self._held.clear()
 
@@ -101,19 +117,30 @@ class Series:
             setattr(options, name, self._hold(c_text(given.get(name))))
         return options
 
+    def _from_start(self, series: Mapping[Any, ArrayLike]) -> CData:
+        handle = create(lib.kc_series_new, self._options)
+        self._names = {str(name): name for name in series}
+        for name, given in series.items():
+            values = numbers(given, f"series {name}", np.float32)
+            if values.ndim != 1 or isinstance(getattr(given, "index", None), pd.DatetimeIndex):
+                raise InputError(f"with a start, series {name} must be a list of values alone")
+            call(lib.kc_series_add, handle, c_text(name), c_array(values), len(values))
+        return handle
+
     def _c_table(self, frame: pd.DataFrame, has_start: bool) -> CData:
         if self._options.layout == lib.KC_LAYOUT_ROWS:
             frame, self._options.layout = frame.T, lib.KC_LAYOUT_COLUMNS
         if frame.empty:
             raise InputError("there are no values in the series")
         # An index of bare row numbers has no other role, and serves as the times if nothing does.
-        is_numbered = frame.index.dtype.kind in "iu"
+        is_numbered = frame.index.dtype.kind in "iuf"
         levels = 0 if is_numbered and frame.index.name is None else frame.index.nlevels
         columns = [frame.index.get_level_values(i).to_series() for i in range(levels)]
         columns += [column for _, column in frame.items()]
-        headings = c_texts(
-            f"index {i}" if c.name is None else c.name for i, c in enumerate(columns)
-        )
+        names = [_heading("index" if column.name is None else column.name) for column in columns]
+        if len(frame.columns) == 1 and self._options.value_column == ffi.NULL:
+            names[-1] = "value"  # Even if it is called "id" or "time".
+        headings = c_texts(names)
         roles, chosen = ffi.new("kc_series_roles *"), ffi.new("int[]", len(columns))
         cells = c_texts(map(_typical_cell, columns))
         call(lib.kc_series_find_roles, headings, cells, len(columns), self._options, roles, chosen)
