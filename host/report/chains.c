@@ -40,10 +40,8 @@ static void draw_band(Plot *plot, const Draws *draws) {
     plot_fan(plot, "ink pooled", x, y, count + 2);
 }
 
-static int thread_stride(const Draws *draws) { return (draws->draws - 1) / THREAD_POINTS + 1; }
-
 static Points thin_chain(Arena *arena, const Draws *draws, int chain) {
-    const int stride = thread_stride(draws);
+    const int stride = (draws->draws - 1) / THREAD_POINTS + 1;
     const int count = (draws->draws - 1) / stride + 1;
     double *values = ARENA_NEW(arena, double, count);
     for (int64_t i = 0; i < count; i++)
@@ -83,10 +81,10 @@ void draw_trace(Figure *figure, const CloseUp *close_up, const char *heading) {
     Arena *arena = figure->arena;
     const Draws *draws = &close_up->draws;
     int chains[THREADS];
-    const int count = choose_chains(close_up, chains), stride = thread_stride(draws);
+    const int count = choose_chains(close_up, chains);
     Axis y = sorted_axis(close_up->sorted, true);
     GString *across =
-        g_string_append(markup_new(arena), count > 1 ? "draw, of chains" : "draw, of chain");
+        g_string_append(markup_new(arena), count > 1 ? "draw (chains" : "draw (chain");
     Points threads[THREADS] = {0};
     for (int i = 0; i < count; i++) {
         threads[i] = thin_chain(arena, draws, chains[i]);
@@ -95,8 +93,7 @@ void draw_trace(Figure *figure, const CloseUp *close_up, const char *heading) {
         y = axis_join(y, (Axis){.extent = {own.outer_low, own.outer_high}});
         g_string_append_printf(across, "%s %d", i > 0 ? "," : "", chains[i] + 1);
     }
-    if (stride > 1)
-        g_string_append_printf(across, " (1 in %d)", stride);
+    g_string_append_c(across, ')');
     const Axis x = {{1, draws->draws}, across->str, .is_integer = true, .is_tight = true};
     Plot *plot = plot_new(figure, (Frame){heading, close_up->oddity, TRACE_HEIGHT, .x = x, .y = y});
     draw_band(plot, draws);

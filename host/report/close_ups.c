@@ -105,7 +105,7 @@ kc_status add_close_ups(Page *page, const Subjects *subjects, kc_error *error) {
                    "against a bound."),
         figure_new(page->arena, "traces", columns, "Traces",
                    "The band of all chains should be level, and each chain should cross it freely "
-                   "and never stick."),
+                   "and never stick. Long chains are thinned."),
         figure_new(page->arena, "ranks", columns, "Ranks",
                    "Where each chain's draws rank among all. Every histogram should be as flat as "
                    "the dashed line, but for noise."),

@@ -125,11 +125,11 @@ static int by_falling_score(const void *left, const void *right) {
 }
 
 // How many chosen pairs are of the same two variables, or -1 if this very pair is one of them.
-static int count_alike(const GArray *pairs, Pair pair) {
+static int count_alike(const Pair *pairs, int chosen, Pair pair) {
     const Group *x = pair.x->element->group, *y = pair.y->element->group;
     int count = 0;
-    for (guint i = 0; i < pairs->len; i++) {
-        const Pair other = g_array_index(pairs, Pair, i);
+    for (int i = 0; i < chosen; i++) {
+        const Pair other = pairs[i];
         const Group *u = other.x->element->group, *v = other.y->element->group;
         if (other.x == pair.x && other.y == pair.y)
             return -1;
@@ -138,7 +138,7 @@ static int count_alike(const GArray *pairs, Pair pair) {
     return count;
 }
 
-kc_status clouds_choose_pairs(Clouds *clouds, const GPtrArray *elements, int most, GArray *pairs,
+kc_status clouds_choose_pairs(Clouds *clouds, const GPtrArray *elements, int most, Pair *pairs,
                               kc_error *error) {
     const GPtrArray *candidates = pick_worst(clouds->arena, elements, MOST_CANDIDATES);
     const Cloud *loaded[MOST_CANDIDATES];
@@ -151,11 +151,11 @@ kc_status clouds_choose_pairs(Clouds *clouds, const GPtrArray *elements, int mos
     }
     g_array_sort(scored, by_falling_score);
     // Each two variables get a turn before any get another.
-    for (int turn = 0; turn < most; turn++)
-        for (guint i = 0; i < scored->len && (int)pairs->len < most; i++) {
+    for (int turn = 0, chosen = 0; turn < most; turn++)
+        for (guint i = 0; i < scored->len && chosen < most; i++) {
             const Pair pair = g_array_index(scored, Scored, i).pair;
-            if (count_alike(pairs, pair) == turn)
-                g_array_append_val(pairs, pair);
+            if (count_alike(pairs, chosen, pair) == turn)
+                pairs[chosen++] = pair;
         }
     return KC_OK;
 }

@@ -29,8 +29,8 @@ typedef struct {
     const Cloud *x, *y;
 } Pair;
 
-// Fills `pairs`, of Pair, with up to `most` pairs of the elements, the most telling first.
-kc_status clouds_choose_pairs(Clouds *clouds, const GPtrArray *elements, int most, GArray *pairs,
+// Fills the start of pairs[most] with pairs of the elements, the most telling first.
+kc_status clouds_choose_pairs(Clouds *clouds, const GPtrArray *elements, int most, Pair *pairs,
                               kc_error *error);
 
 #endif

@@ -1,4 +1,5 @@
 // The report on fits: the order of its sections.
+#include "host/formats/data.h"
 #include "host/report/sections.h"
 
 // The pairs then tell the most, and so come first.
@@ -7,6 +8,18 @@ static bool has_failed_nuts(const Subjects *subjects) {
         if (!at->summary->converged && fit_statistic(at->fit, "diverging"))
             return true;
     return false;
+}
+
+static kc_status check_data(const kc_fit *const *fits, int count, kc_data *data, kc_error *error) {
+    for (int f = 0; f < count; f++)
+        for (int v = 0; v < kc_fit_variable_count(fits[f]); v++) {
+            const kc_variable *variable = kc_fit_variable(fits[f], v);
+            if (fit_replicated(fits[f], data, variable) != fit_replicated(fits[f], NULL, variable))
+                return KC_OK;
+        }
+    g_autofree char *description = data_describe(data);
+    return FAIL(error, KC_BAD_INPUT, "no variable x_rep has numbers x of its own shape in %s",
+                description);
 }
 
 kc_status kc_report_fits(const kc_fit *const *fits, const char *const *names, int count,
@@ -20,6 +33,8 @@ kc_status kc_report_fits(const kc_fit *const *fits, const char *const *names, in
             return FAIL(error, KC_BAD_OPTION, "fit %d of the report is NULL", i + 1);
     if (options && !(isfinite(options->first_time + options->time_step) && options->time_step >= 0))
         return FAIL(error, KC_BAD_OPTION, "times need a finite start, and a positive step");
+    if (options && options->data)
+        TRY(check_data(fits, count, options->data, error));
     g_auto(Page) page = page_open(options, count > 1           ? "Fits side by side"
                                            : names && names[0] ? names[0]
                                                                : "Posterior");

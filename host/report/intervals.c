@@ -270,6 +270,15 @@ static GPtrArray *panel_for_scalar(Arena *arena, GPtrArray *panels, const Elemen
     return row_new(arena, panels);
 }
 
+// One fit may hold the observations that another lacks.
+static const kc_array *find_observed(const Page *page, const Subjects *subjects,
+                                     const Subject *first, const kc_variable *replicate) {
+    const kc_array *observed = NULL;
+    for (const Subject *at = first; at < subjects->at + subjects->count && !observed; at++)
+        observed = fit_replicated(at->fit, page->options.data, replicate);
+    return observed;
+}
+
 // Lists a Forest for each panel: those of variables with dimensions, then those of scalars.
 static GPtrArray *plan_forests(const Page *page, const Subjects *subjects) {
     Arena *arena = page->arena;
@@ -283,7 +292,7 @@ static GPtrArray *plan_forests(const Page *page, const Subjects *subjects) {
             const Forest forest = {.subjects = subjects,
                                    .heading = info->name,
                                    .elements = group->shown,
-                                   .observed = fit_replicated(at->fit, page->options.data, info)};
+                                   .observed = find_observed(page, subjects, at, info)};
             if (info->rank > 0 || forest.observed)
                 list_add(forests, arena_copy(arena, &forest, 1, sizeof forest));
             else

@@ -140,8 +140,8 @@ void plot_series(Figure *figure, Plot *plot, const char *name, Points points) {
     if (has_room)
         plot_dots(plot, "ink", points);
     else
-        plot_line(plot, "thread ink", points);
-    figure_add_key(figure, has_room ? KEY_DOT : KEY_THREAD, "ink", name);
+        plot_line(plot, "thread faint", points);
+    figure_add_key(figure, has_room ? KEY_DOT : KEY_THREAD, has_room ? "ink" : "faint", name);
 }
 
 void extent_add_intervals(Extent *extent, const Interval *intervals, int64_t count) {

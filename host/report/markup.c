@@ -12,7 +12,8 @@ const char PICTURE_STYLE[] =
     ".note,.y,.row{text-anchor:end}.x,.middle{text-anchor:middle}"
     "path,line{fill:none;stroke:currentColor;stroke-linejoin:round}"
     ".c1{color:#e69f00}.c2{color:#009e73}.c3{color:#cc79a7}.ink{color:#111}.alarm{color:#d55e00}"
-    ".axis{stroke:#777}.grid{stroke:#e8e8e8}.guide{stroke:#666;stroke-dasharray:4 3}"
+    ".faint{color:#aaa}.axis{stroke:#777}.grid{stroke:#e8e8e8}.guide{stroke:#666;stroke-dasharray:"
+    "4 3}"
     ".band,.area,.bars{fill:currentColor;stroke:none}.band{opacity:.25}.area{opacity:.12}"
     ".bars{opacity:.75}.bars.ink,.ink .bars{opacity:.2}"
     ".line,.thread,.dots,.cloud,.marks{stroke-linecap:round}"
@@ -45,8 +46,7 @@ const char PAGE_STYLE[] =
     ".of3{grid-template-columns:1fr 1fr}}"
     "@media screen and (max-width:540px){body{padding:10px}.of3{grid-template-columns:1fr}}"
     "@media print{body{font-size:12px;padding:0}table{font-size:10px}"
-    "figure,.verdict{break-inside:avoid}h2,h3,.caption{break-after:avoid}"
-    "details:not([open]){display:none}}";
+    "figure,.verdict,.scroll{break-inside:avoid}h2,h3,.caption{break-after:avoid}}";
 
 static void free_string(void *string) { g_string_free(string, TRUE); }
 

@@ -8,20 +8,19 @@
 
 enum { CHOSEN = 6, CHOSEN_OF_SEVERAL_FITS = 2, HEIGHT = 260 };
 
+static bool is_parameter(const Group *group) {
+    return group && group->variable->info.role == KC_PARAMETER && group->variable->info.is_judged;
+}
+
 // Unless the user named others, the parameters: theirs is the geometry that the sampler meets.
 static GPtrArray *list_eligible(const Page *page, const Subject *subject) {
     GPtrArray *eligible = arena_list(page->arena);
     for (guint i = 0; i < subject->shown->len; i++) {
         const Element *element = subject->shown->pdata[i];
-        if (!element->row->is_constant &&
-            (page->options.variables || element->group->variable->info.role == KC_PARAMETER))
+        if (!element->row->is_constant && (page->options.variables || is_parameter(element->group)))
             list_add(eligible, element);
     }
     return eligible;
-}
-
-static bool is_parameter(const Group *group) {
-    return group && group->variable->info.role == KC_PARAMETER;
 }
 
 // The same element; or where a parameter was replaced by another of its shape, as alpha is by z in
@@ -103,27 +102,23 @@ kc_status add_pairs(Page *page, const Subjects *subjects, kc_error *error) {
                                 "The parameters that depend most on each other. Look for a ridge, "
                                 "or a funnel with divergences in its neck.");
     Clouds clouds[KC_REPORT_MAX_FITS];
-    GArray *own[KC_REPORT_MAX_FITS];
+    Pair own[KC_REPORT_MAX_FITS][CHOSEN] = {0}; // Those beyond a fit's last have no members.
     int lead = 0;
     for (int s = 0; s < fits; s++) {
         const Subject *subject = &subjects->at[s];
-        own[s] = arena_adopt(page->arena, g_array_new(FALSE, FALSE, sizeof(Pair)),
-                             (GDestroyNotify)g_array_unref);
         TRY(progress_report(&page->options.progress, "choosing pairs", (double)s / fits, error));
         TRY(clouds_open(page->arena, subject, &clouds[s], error));
         TRY(clouds_choose_pairs(&clouds[s], list_eligible(page, subject),
                                 fits > 1 ? CHOSEN_OF_SEVERAL_FITS : CHOSEN, own[s], error));
-        if (own[lead]->len == 0 ||
-            (own[s]->len > 0 && divergence_rate(subject) > divergence_rate(&subjects->at[lead])))
+        if (!own[lead]->x ||
+            (own[s]->x && divergence_rate(subject) > divergence_rate(&subjects->at[lead])))
             lead = s;
     }
-    for (guint i = 0; i < own[lead]->len; i++) {
+    for (int i = 0; i < CHOSEN && own[lead][i].x; i++) {
         Pair row[KC_REPORT_MAX_FITS] = {0};
         for (int s = 0; s < fits; s++) {
-            if (i < own[s]->len)
-                row[s] = g_array_index(own[s], Pair, i);
-            TRY(follow(&subjects->at[lead], g_array_index(own[lead], Pair, i), &clouds[s], &row[s],
-                       error));
+            row[s] = own[s][i];
+            TRY(follow(&subjects->at[lead], own[lead][i], &clouds[s], &row[s], error));
         }
         draw_row(figure, clouds, row, fits);
     }

@@ -44,11 +44,10 @@ static void list_groups(Arena *arena, Subject *subject) {
     }
 }
 
-// Log likelihoods are for scoring, and what a sampler does not judge has labels that switch.
-static bool is_shown_by_default(const Variable *variable) {
-    const kc_variable *info = &variable->info;
+// Log likelihoods are for scoring, and what a mixture does not judge has labels that switch.
+static bool is_shown_by_default(const kc_fit *fit, const Variable *variable) {
     return !variable_is_log_likelihood(variable) &&
-           (info->is_judged || info->role == KC_GENERATED || info->role == KC_STATISTIC);
+           (variable->info.is_judged || !kc_fit_is_mixture(fit));
 }
 
 static void choose_shown(Subject *subject, const char *const *names) {
@@ -57,7 +56,7 @@ static void choose_shown(Subject *subject, const char *const *names) {
         const Variable *variable = group->variable;
         const bool is_whole = names ? variable->info.role != KC_STATISTIC &&
                                           g_strv_contains(names, variable->info.name)
-                                    : is_shown_by_default(variable);
+                                    : is_shown_by_default(subject->fit, variable);
         for (int64_t i = 0; i < variable->columns; i++)
             if (is_whole || (names && g_strv_contains(names, group->elements[i].row->name)))
                 list_add(group->shown, &group->elements[i]);

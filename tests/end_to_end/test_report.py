@@ -121,6 +121,17 @@ def test_other_observations_may_be_given(kilochain, baseball, tmp_path):
     PLAYERS.assign(hits=40).to_csv(tmp_path / "other.csv")
     page = report(kilochain, tmp_path, baseball[1], "--data", tmp_path / "other.csv")
     assert note_of(page.panel("predictions", "hits_rep")) == "90% intervals hold 0 of 18"
+    unrelated = "--data", NILE, "--output", tmp_path / "other.html"
+    assert "no variable x_rep" in kilochain.error("report", baseball[1], *unrelated)
+
+
+def test_stan_csv_files_are_the_chains_of_one_fit(kilochain, baseball, plain, tmp_path):
+    kilochain.run("export", baseball[1], "--output", tmp_path / "csv")
+    files = sorted(tmp_path.glob("csv/*.csv"))
+    page = report(kilochain, tmp_path, *files, "--data", "models/baseball/baseball.csv")
+    assert "32 chains" in page.text
+    notes = [[note_of(panel) for panel in own.panels("predictions")] for own in (page, plain)]
+    assert notes[0] == notes[1]
 
 
 def test_the_funnel_stands_beside_its_non_centred_form(kilochain, baseball, tmp_path):

@@ -7,7 +7,8 @@
 
 typedef struct {
     const char *const *paths;
-    int count;
+    int count; // Of fits.
+    bool are_chains;
     GStrv names;
     const char *data_path;
     kc_device_options device;
@@ -17,7 +18,9 @@ typedef struct {
 
 static kc_status parse(Cli *cli, Job *job, kc_error *error) {
     kc_report_options *options = &job->report.options;
-    option_operands(cli, "FIT...", &job->paths, "A stored fit, or up to four side by side");
+    option_operands(cli, "FIT...", &job->paths,
+                    "A stored fit, or up to four side by side. Several files are the chains of one "
+                    "run of CmdStan; to set runs side by side, give folders or quoted patterns");
     option_text(cli, "output", "FILE.html", &job->report.path, "Where to write the page (needed)");
     option_flag(cli, "overwrite", &job->overwrite, "Replace a file that is already there");
     option_custom(cli, "variables", "NAME,...", read_variables, &options->variables,
@@ -34,7 +37,10 @@ static kc_status parse(Cli *cli, Job *job, kc_error *error) {
     option_device(cli, &job->device);
     TRY(options_parse(cli, error));
 
-    job->count = (int)g_strv_length((char **)job->paths);
+    job->are_chains = job->paths[1] != NULL;
+    for (const char *const *path = job->paths; *path; path++)
+        job->are_chains &= g_file_test(*path, G_FILE_TEST_IS_REGULAR);
+    job->count = job->are_chains ? 1 : (int)g_strv_length((char **)job->paths);
     if (!job->report.path)
         return FAIL(error, KC_BAD_OPTION, "say where to write the report, with --output");
     if (job->count > KC_REPORT_MAX_FITS)
@@ -62,6 +68,12 @@ static const char *default_name(Arena *arena, const Job *job, int index) {
     return name;
 }
 
+static kc_status read_fit(const Job *job, int index, kc_fit **fit, kc_error *error) {
+    const int files = (int)g_strv_length((char **)job->paths);
+    return job->are_chains ? kc_fit_read_stan_csv(job->paths, files, job->device, fit, error)
+                           : kc_fit_read(job->paths[index], job->device, fit, error);
+}
+
 static kc_status run(Cli *cli, kc_error *error) {
     Job job = {.report.options = {.first_time = 1, .time_step = 1, .progress = progress_bar()}};
     kc_report_options *options = &job.report.options;
@@ -74,7 +86,7 @@ static kc_status run(Cli *cli, kc_error *error) {
     const char *names[KC_REPORT_MAX_FITS];
     for (int i = 0; i < job.count; i++) {
         kc_fit *fit = NULL;
-        TRY(kc_fit_read(job.paths[i], job.device, &fit, error));
+        TRY(read_fit(&job, i, &fit, error));
         fits[i] = arena_adopt(cli->arena, fit, (GDestroyNotify)kc_fit_free);
         names[i] = job.names ? job.names[i] : default_name(cli->arena, &job, i);
     }
