@@ -50,6 +50,12 @@ def baseball(kilochain, tmp_path_factory):
     return summary, open_fit(path)
 
 
+def test_replicated_observations_are_stored(baseball):
+    _, fit = baseball
+    assert set(fit.observed_data.data_vars) == {"hits", "season_hits"}
+    assert list(fit.observed_data["hits"][:3]) == [18, 17, 16]
+
+
 def test_means_equal_ours(baseball):
     summary, fit = baseball
     means = {"lp__": float(fit.sample_stats["lp"].mean())}

@@ -275,6 +275,15 @@ def test_awkward_draws_stay_on_their_panels(kilochain, awkward, tmp_path):
 # --- Files and options.
 
 
+def test_a_fit_that_stays_on_disk_gives_the_same_page(kilochain, baseball, plain, tmp_path):
+    assert report(kilochain, tmp_path, baseball[1], "--memory", "4M").text == plain.text
+
+
+def test_a_fit_of_version_1_is_drawn(kilochain, tmp_path):
+    page = report(kilochain, tmp_path, "tests/formats/fixtures/version1.zarr")
+    assert {"forest", "densities", "traces", "ranks"} <= set(page.figures())
+
+
 def test_a_figure_is_written_alone_as_svg(kilochain, baseball, plain, tmp_path):
     kilochain.run("report", baseball[1], "--figure", "forest", "--output", tmp_path / "forest.svg")
     svg = ElementTree.parse(tmp_path / "forest.svg").getroot()
