@@ -8,7 +8,7 @@ typedef struct Backend Backend;
 
 typedef enum { COPY_TO_DEVICE, COPY_TO_HOST, COPY_ON_DEVICE } CopyDirection;
 
-// A compiled program: its bytes, and a file that begins with them.
+// A compiled program: its bytes, and perhaps a file that begins with them.
 typedef struct {
     GBytes *bytes;
     const char *path;
@@ -30,6 +30,8 @@ struct Backend {
     kc_status (*copy)(Backend *self, void *to, const void *from, size_t bytes,
                       CopyDirection direction, kc_error *error);
 
+    // Optional: text that changes when the compiler is upgraded, or NULL where none is installed.
+    char *(*installation)(const Backend *self);
     // `build` and `load` may run on several threads at once.
     kc_status (*build)(Backend *self, const char *source, GBytes **image, kc_error *error);
     kc_status (*load)(Backend *self, Image image, void **module, kc_error *error);

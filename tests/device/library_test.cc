@@ -4,6 +4,7 @@
 #include <cmath>
 #include <filesystem>
 #include <random>
+#include <set>
 #include <thread>
 
 #include "tests/support/support.h"
@@ -224,6 +225,43 @@ TEST_F(Cache, RebuildsADamagedEntry) {
     }
 }
 
+TEST_F(Cache, RebuildsEntriesThatWereSwapped) {
+    run(1);
+    run(2);
+    const std::vector<fs::path> both = entries();
+    fs::rename(both.at(0), scratch.path("aside"));
+    fs::rename(both.at(1), both[0]);
+    fs::rename(scratch.path("aside"), both[1]);
+    EXPECT_EQ(run(1), 1);
+    EXPECT_EQ(run(2), 2);
+}
+
+TEST_F(Cache, DropsTheEntriesLongestUnusedAndNothingElse) {
+    run(1);
+    const fs::path used = entries().at(0);
+    const auto plant = [&](const std::string &name, int days) {
+        const fs::path path = scratch.write("a folder/cache/" + name, "");
+        fs::resize_file(path, 200 << 20); // A hole, which takes no room.
+        fs::last_write_time(path, fs::last_write_time(path) - std::chrono::hours(24 * days));
+        return path;
+    };
+    const fs::path recent = plant(std::string(64, 'a'), 1), old = plant(std::string(64, 'b'), 2);
+    const fs::path unfinished = plant(std::string(64, 'c') + ".A1B2C3", 3);
+    const fs::path foreign = plant("thesis.tex", 4);
+    fs::last_write_time(used, fs::last_write_time(foreign));
+    run(1);
+    run(2);
+    EXPECT_TRUE(fs::exists(used) && fs::exists(recent) && fs::exists(foreign));
+    EXPECT_FALSE(fs::exists(old) || fs::exists(unfinished));
+}
+
+TEST_F(Cache, IsPrivate) {
+    run(1);
+    EXPECT_EQ(fs::status(folder).permissions(), fs::perms::owner_all);
+    EXPECT_EQ(fs::status(entries().at(0)).permissions(),
+              fs::perms::owner_read | fs::perms::owner_write);
+}
+
 TEST_F(Cache, IsNotUsedWhereOthersCanWrite) {
     run(1);
     fs::permissions(folder, fs::perms::others_write, fs::perm_options::add);
@@ -243,7 +281,12 @@ TEST_F(Cache, IsNotNeeded) {
     EXPECT_EQ(entries().size(), 1U);
 
     const Setting impossible("KILOCHAIN_CACHE", scratch.write("file", "") + "/cache");
-    EXPECT_EQ(run(2), 2);
+    TestDevice device;
+    Program *second = nullptr, *third = nullptr;
+    ASSERT_OK(compile(device, 2, &second, &error));
+    ASSERT_OK(compile(device, 3, &third, &error));
+    EXPECT_EQ(answer_of(device, second), 2);
+    EXPECT_EQ(answer_of(device, third), 3);
 }
 
 TEST_F(Cache, ServesCompilationsThatRace) {
@@ -270,6 +313,53 @@ TEST_F(Cache, SparesTheCpuItsCompilerAndSaysWhenOneIsNeeded) {
     const Setting no_programs("PATH", folder);
     EXPECT_OK(compile(device, 1, &program, &error));
     EXPECT_FAILS(compile(device, 2, &program, &error), KC_FAILED, "install gcc or clang");
+}
+
+// The CPU's compiler is a script here, which the test may rewrite.
+class Compiler : public Cache {
+  protected:
+    void SetUp() override {
+        if (tested_device().kind != KC_DEVICE_CPU)
+            GTEST_SKIP() << "concerns the CPU";
+    }
+
+    void install(const std::string &command) const {
+        fs::permissions(scratch.write("cc", "#!/bin/sh\n" + command), fs::perms::owner_all);
+    }
+
+    Setting compiler{"KILOCHAIN_CC", scratch.path("cc")};
+};
+
+TEST_F(Compiler, IsRunAgainAfterItsUpgrade) {
+    install(R"(cc "$@")");
+    EXPECT_EQ(run(1), 1);
+    install(R"(sed -i 's/out = 1/out = 7/' program.c && cc "$@")");
+    EXPECT_EQ(run(1), 7);
+    EXPECT_EQ(entries().size(), 1U);
+}
+
+TEST_F(Compiler, IsRunForEachKindOfProcessor) {
+    install(R"(cc "$@")");
+    std::set<std::string> kinds;
+    for (const char *limit : {"baseline", "avx2", ""}) {
+        const Setting processor("KILOCHAIN_CPU", limit);
+        const TestDevice device;
+        kinds.insert(device_traits(device)->info.name);
+        EXPECT_EQ(run(1), 1);
+    }
+    EXPECT_EQ(entries().size(), kinds.size());
+}
+
+TEST_F(Compiler, ThatCannotWorkIsToldFromAFaultyProgram) {
+    TestDevice device;
+    Program *program = nullptr;
+    install(R"(cc -nostdinc "$@")");
+    EXPECT_FAILS(compile(device, 1, &program, &error), KC_FAILED, "libc6-dev");
+    install(R"(cat program.c >/dev/full)");
+    EXPECT_FAILS(compile(device, 1, &program, &error), KC_FAILED, "set TMPDIR");
+    install(R"(cc "$@")");
+    EXPECT_FAILS(device_compile(device, "nonsense", {2, 1}, &program, &error), KC_FAILED,
+                 "failed on the generated code");
 }
 
 } // namespace

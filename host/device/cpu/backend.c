@@ -1,5 +1,4 @@
 // The CPU as a device: kernels are functions in shared objects, and OpenMP threads take the blocks.
-#include <dlfcn.h>
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,24 +50,10 @@ static kc_status cpu_copy(G_GNUC_UNUSED Backend *self, void *to, const void *fro
     return KC_OK;
 }
 
-static kc_status cpu_load(G_GNUC_UNUSED Backend *self, Image image, void **module,
-                          kc_error *error) {
-    *module = dlopen(image.path, RTLD_NOW | RTLD_LOCAL);
-    return *module ? KC_OK : FAIL(error, KC_FAILED, "cannot load kernels: %s", dlerror());
-}
-
 static kc_status cpu_load_prebuilt(Backend *self, void **module, kc_error *error) {
     g_autofree char *name = g_strconcat("cpu_", ((Cpu *)self)->set->name, NULL);
     g_autofree char *path = module_path(name);
     return cpu_load(self, (Image){.path = path}, module, error);
-}
-
-static void cpu_unload(G_GNUC_UNUSED Backend *self, void *module) { dlclose(module); }
-
-static kc_status cpu_find(G_GNUC_UNUSED Backend *self, void *module, const char *name,
-                          Kernel **kernel, kc_error *error) {
-    *kernel = dlsym(module, name);
-    return *kernel ? KC_OK : FAIL(error, KC_FAILED, "there is no kernel named %s", name);
 }
 
 static kc_status cpu_launch(Backend *self, Kernel *kernel, Grid grid, const void *args,
@@ -90,6 +75,7 @@ kc_status cpu_backend_open(int threads, Backend **backend, G_GNUC_UNUSED kc_erro
         .release = cpu_release,
         .zero = cpu_zero,
         .copy = cpu_copy,
+        .installation = cpu_installation,
         .build = cpu_build,
         .load = cpu_load,
         .unload = cpu_unload,

@@ -1,4 +1,5 @@
 // Compiles kernels with the system's C compiler.
+#include <errno.h>
 #include <glib/gstdio.h>
 #include <poll.h>
 #include <signal.h>
@@ -28,8 +29,27 @@ const InstructionSet *cpu_instruction_set(void) {
 
 char *cpu_compiler_command(const InstructionSet *set) {
     const char *chosen = g_getenv("KILOCHAIN_CC");
-    return g_strdup_printf("%s -O2 -pipe -fPIC -shared -fvisibility=hidden " CPU_FLAGS " %s",
-                           chosen && *chosen ? chosen : "cc", set->flags);
+    chosen = chosen && *chosen ? chosen : "cc";
+    // The command is part of the cache's key, and -march=native means another thing on each host.
+    const guint host = strstr(chosen, "native") ? g_str_hash(g_get_host_name()) : 0;
+    return g_strdup_printf("%s -O2 -pipe -fPIC -shared -fvisibility=hidden -DBUILT_ON=%u " CPU_FLAGS
+                           " %s",
+                           chosen, host, set->flags);
+}
+
+// The size and age of each program that the command names: there are two in "ccache gcc".
+char *cpu_installation(const Backend *self) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_auto(GStrv) words = NULL;
+    g_shell_parse_argv(self->compiler, NULL, &words, NULL);
+    for (char **word = words; word && *word && **word != '-'; word++) {
+        g_autofree char *path = g_find_program_in_path(*word);
+        GStatBuf status;
+        if (path && g_stat(path, &status) == 0)
+            g_string_append_printf(text, "%jd %jd\n", (intmax_t)status.st_size,
+                                   (intmax_t)status.st_mtime);
+    }
+    return text->len > 0 ? g_strdup(text->str) : NULL;
 }
 
 // Some of what -O2 adds takes time quadratic in a function's length: minutes, for a Stan program of
@@ -71,8 +91,9 @@ static int follow(const Backend *self, GPid process, int pipe, GString *messages
     return status;
 }
 
+// Where the compiler runs and fails, *complaint is what it said.
 static kc_status compile(const Backend *self, const char *flags, const char *folder,
-                         kc_error *error) {
+                         char **complaint, kc_error *error) {
     g_autofree char *command =
         g_strconcat(self->compiler, flags, " program.c -o program.so -lm", NULL);
     g_auto(GStrv) words = NULL;
@@ -89,17 +110,25 @@ static kc_status compile(const Backend *self, const char *flags, const char *fol
                     "KILOCHAIN_CC",
                     failure->message);
     g_autoptr(GString) messages = g_string_new(NULL);
-    if (!g_spawn_check_wait_status(follow(self, process, pipe, messages), NULL))
-        return FAIL(error, KC_FAILED, "the C compiler failed on the generated code:\n%s",
-                    messages->str);
-    return KC_OK;
+    if (g_spawn_check_wait_status(follow(self, process, pipe, messages), NULL))
+        return KC_OK;
+    *complaint = g_strchomp(g_strdup(messages->str));
+    return FAIL(error, KC_FAILED, "the C compiler failed on the generated code:\n%s", *complaint);
 }
 
-kc_status cpu_build(Backend *self, const char *source, GBytes **image, kc_error *error) {
+static kc_status fail_for_room(const char *cause, kc_error *error) {
+    return FAIL(error, KC_FAILED,
+                "cannot compile the model in %s; set TMPDIR to a writable folder with free "
+                "space:\n%s",
+                g_get_tmp_dir(), cause);
+}
+
+static kc_status build(const Backend *self, const char *source, GBytes **image, char **complaint,
+                       kc_error *error) {
     g_autoptr(GError) failure = NULL;
     g_autofree char *folder = g_dir_make_tmp("kilochain-XXXXXX", &failure);
     if (!folder)
-        return FAIL(error, KC_FAILED, "cannot compile the model: %s", failure->message);
+        return fail_for_room(failure->message, error);
     g_autofree char *input = g_build_filename(folder, "program.c", NULL);
     g_autofree char *output = g_build_filename(folder, "program.so", NULL);
 
@@ -107,14 +136,38 @@ kc_status cpu_build(Backend *self, const char *source, GBytes **image, kc_error 
     char *bytes = NULL;
     gsize size = 0;
     if (g_file_set_contents_full(input, source, -1, G_FILE_SET_CONTENTS_NONE, 0600, &failure))
-        status = compile(self, flags_for(source), folder, error);
+        status = compile(self, flags_for(source), folder, complaint, error);
     if (status == KC_OK && !failure && g_file_get_contents(output, &bytes, &size, &failure))
         *image = g_bytes_new_take(bytes, size);
     if (failure)
-        status = FAIL(error, KC_FAILED, "cannot compile the model: %s", failure->message);
+        status = fail_for_room(failure->message, error);
 
     g_remove(input);
     g_remove(output);
     g_rmdir(folder);
+    return status;
+}
+
+// Fails if the compiler is at fault, whatever the program.
+static kc_status check_compiler(const Backend *self, kc_error *error) {
+    g_autoptr(GBytes) image = NULL;
+    g_autofree char *complaint = NULL;
+    const kc_status status = build(self, "#include <math.h>\n", &image, &complaint, error);
+    if (!complaint)
+        return status;
+    return FAIL(error, KC_FAILED,
+                "the C compiler cannot build even an empty program; install the C library's "
+                "headers and a linker (libc6-dev and binutils on Debian or Ubuntu, glibc-devel on "
+                "Red Hat), or name another compiler in KILOCHAIN_CC:\n%s",
+                complaint);
+}
+
+kc_status cpu_build(Backend *self, const char *source, GBytes **image, kc_error *error) {
+    g_autofree char *complaint = NULL;
+    const kc_status status = build(self, source, image, &complaint, error);
+    if (complaint && strstr(complaint, g_strerror(ENOSPC)))
+        return fail_for_room(complaint, error);
+    if (complaint && !g_atomic_int_get(&self->is_cancelled))
+        TRY(check_compiler(self, error));
     return status;
 }

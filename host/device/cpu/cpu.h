@@ -17,7 +17,12 @@ const InstructionSet *cpu_instruction_set(void);
 
 // The command that compiles kernels: $KILOCHAIN_CC or cc, with its flags.
 char *cpu_compiler_command(const InstructionSet *set);
+char *cpu_installation(const Backend *self);
 kc_status cpu_build(Backend *self, const char *source, GBytes **image, kc_error *error);
+
+kc_status cpu_load(Backend *self, Image image, void **module, kc_error *error);
+void cpu_unload(Backend *self, void *module);
+kc_status cpu_find(Backend *self, void *module, const char *name, Kernel **kernel, kc_error *error);
 
 // Runs every block, in any order, on the back end's threads.
 typedef void BlockFunction(const void *args, int64_t block);
