@@ -55,6 +55,14 @@ typedef enum {
 
 CellKind cell_kind(const char *cell);
 
+// Whether a cell is a word such as "Total", and whether a value is that of a total, which
+// may have been rounded for display.
+bool is_total_label(const char *cell);
+bool is_about_sum(double value, double sum);
+
+// Fails where a file that gives so many cells would be filled out to vastly more by missing values.
+kc_status check_filling(const char *path, int64_t given, int64_t filled_out, kc_error *error);
+
 // --- Row by row.
 
 typedef struct TableReader TableReader;

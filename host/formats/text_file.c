@@ -5,10 +5,15 @@
 #include <string.h>
 #include <zlib.h>
 
-enum { READ_BYTES = 1 << 18, QUOTED_CHARACTERS = 40 };
-
-// The most that is held at once: a line, or a file that is read whole.
-static const size_t MAX_TEXT_BYTES = (size_t)1 << 30;
+enum {
+    READ_BYTES = 1 << 18,
+    QUOTED_CHARACTERS = 40,
+    MAX_TEXT_MIB = 1024, // The most that is held at once: a line, or a file that is read whole.
+    // Beyond its start, a gzipped file may unpack to so many times its size. Data shrinks by 3 to
+    // 30 times, and one byte over and over by 1,000.
+    FREELY_UNPACKED_BYTES = 16 << 20,
+    MAX_UNPACKING = 250,
+};
 
 struct TextFile {
     char *path;
@@ -17,6 +22,7 @@ struct TextFile {
     size_t start; // Of the unread part of the buffer.
     bool is_drained;
     int64_t lines;
+    int max_line_mib;
 };
 
 kc_status text_file_open(const char *path, TextFile **file, kc_error *error) {
@@ -25,9 +31,14 @@ kc_status text_file_open(const char *path, TextFile **file, kc_error *error) {
         return FAIL(error, KC_BAD_INPUT, "cannot read %s: %s", path, g_strerror(errno));
     gzbuffer(stream, READ_BYTES / 4);
     *file = g_new(TextFile, 1);
-    **file = (TextFile){.path = g_strdup(path), .stream = stream, .buffer = g_string_new(NULL)};
+    **file = (TextFile){.path = g_strdup(path),
+                        .stream = stream,
+                        .buffer = g_string_new(NULL),
+                        .max_line_mib = MAX_TEXT_MIB};
     return KC_OK;
 }
+
+void text_file_limit_lines(TextFile *file, int mebibytes) { file->max_line_mib = mebibytes; }
 
 void text_file_close(TextFile *file) {
     if (!file)
@@ -38,14 +49,24 @@ void text_file_close(TextFile *file) {
     g_free(file);
 }
 
+// A pipe does not tell how much of it has been read.
+static kc_status check_unpacking(TextFile *file, kc_error *error) {
+    const int64_t unpacked = gztell(file->stream), packed = gzoffset(file->stream);
+    if (unpacked <= FREELY_UNPACKED_BYTES || packed < 0 || unpacked / MAX_UNPACKING <= packed)
+        return KC_OK;
+    return FAIL(error, KC_BAD_INPUT,
+                "%s unpacks to more than %d times its size; if that is meant, gunzip it first",
+                file->path, MAX_UNPACKING);
+}
+
 // Drops what has been read from the buffer, and appends more of the file.
 static kc_status refill(TextFile *file, kc_error *error) {
     GString *buffer = g_string_erase(file->buffer, 0, (gssize)file->start);
     file->start = 0;
     const size_t kept = buffer->len;
-    if (kept > MAX_TEXT_BYTES)
-        return FAIL(error, KC_BAD_INPUT, "%s:%" PRId64 ": the line is longer than 1 GiB",
-                    file->path, file->lines + 1);
+    if (kept > (size_t)file->max_line_mib << 20)
+        return FAIL(error, KC_BAD_INPUT, "%s:%" PRId64 ": this line is longer than %d MiB",
+                    file->path, file->lines + 1, file->max_line_mib);
     g_string_set_size(buffer, kept + READ_BYTES);
     const int count = gzread(file->stream, buffer->str + kept, READ_BYTES);
     g_string_truncate(buffer, kept + MAX(count, 0));
@@ -55,7 +76,7 @@ static kc_status refill(TextFile *file, kc_error *error) {
         return FAIL(error, KC_BAD_INPUT, "cannot read %s: %s", file->path,
                     code == Z_ERRNO ? g_strerror(errno) : "the gzip file is damaged or cut short");
     file->is_drained = count < READ_BYTES;
-    return KC_OK;
+    return check_unpacking(file, error);
 }
 
 // g_utf8_validate, but several times faster on the usual line, which is plain ASCII.
@@ -109,8 +130,9 @@ kc_status text_file_read_all(const char *path, char **text, kc_error *error) {
         TRY(text_file_read_line(file, &line, error));
         if (!line.text)
             break;
-        if (all->len + line.length > MAX_TEXT_BYTES)
-            return FAIL(error, KC_BAD_INPUT, "%s holds more than 1 GiB of text", path);
+        if (all->len + line.length > (size_t)MAX_TEXT_MIB << 20)
+            return FAIL(error, KC_BAD_INPUT, "%s holds more than %d MiB of text", path,
+                        MAX_TEXT_MIB);
         g_string_append_c(g_string_append_len(all, line.text, (gssize)line.length), '\n');
     }
     *text = g_string_free(g_steal_pointer(&all), FALSE);

@@ -17,6 +17,9 @@ kc_status text_file_open(const char *path, TextFile **file, kc_error *error);
 void text_file_close(TextFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TextFile, text_file_close)
 
+// Lowers the limit on a line, which is 1 GiB.
+void text_file_limit_lines(TextFile *file, int mebibytes);
+
 // At the end of the file, line->text is NULL.
 kc_status text_file_read_line(TextFile *file, TextLine *line, kc_error *error);
 

@@ -59,6 +59,24 @@ TEST(Series, RemarksAreLeftOut) {
     EXPECT_THAT(read_text("Report,,\n,,\n1,2,3\n4,5,6\n"), testing::Not(HasSubstr("Report@")));
 }
 
+TEST(Series, PartsOfTheTimeAreLeftOut) {
+    EXPECT_EQ(read_text("hour,load\n22,5\n23,7\n0,4\n1,9\n"), "; load@1:5,7,4,9");
+    EXPECT_EQ(read_text("ds,Hour,day_of_week,y\n2020-01-02 00:00,0,3,4\n2020-01-01 22:00,22,2,5\n"
+                        "2020-01-01 23:00,23,2,7\n"),
+              "h; y@2020-01-01 22:00:00:5,7,4");
+    EXPECT_EQ(read_text("t,day,night\n1,12,3\n2,17,4\n3,11,2\n"),
+              "; day@1:12,17,11; night@1:3,4,2");
+    EXPECT_EQ(read_text("hour,load\n1,5\n2,7\n", laid_out(KC_LAYOUT_AUTO, nullptr, "hour")),
+              "; hour@1:1,2");
+}
+
+TEST(Series, ARowOfTotalsIsRefused) {
+    const std::string parts = "id,V1,V2,V3\na,1,2,3\nb,4,,6\n";
+    EXPECT_THAT(read_text(parts + "\nTotal,5,2,9\n"), HasSubstr("a.csv:5: this row is the total"));
+    EXPECT_THAT(read_text(parts + "Total,5,2,1\n"), HasSubstr("; Total@1:5,2,1"));
+    EXPECT_THAT(read_text(parts + "All,5,2,9\n"), HasSubstr("; All@1:5,2,9"));
+}
+
 TEST(Series, RawFileOfUci) {
     EXPECT_EQ(read_text("\"\";\"MT_001\";\"MT_002\"\n\"2011-01-01 00:15:00\";0;3,5\n"
                         "\"2011-01-01 00:30:00\";1,25;0\n"),

@@ -154,7 +154,7 @@ TEST(Table, NamesTheLineAndTheCause) {
         {"x,x\n1,2\n", "could be column 1, \"x\", or column 2"},
         {"v,w\n1,2\n", "t.csv (v, w)"},
         {"1,2\n", "(2 columns, no header)"},
-        {"x\n" + string(17 << 20, ','), ":2: this row is longer than 16 MiB"},
+        {"x\n" + string(17 << 20, ','), ":2: this line is longer than 16 MiB"},
     };
     for (const auto &[file, message] : cases)
         EXPECT_THAT(column_of(file, "x"), HasSubstr(message)) << file.substr(0, 80);

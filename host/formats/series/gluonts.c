@@ -1,16 +1,16 @@
 // GluonTS's JSON Lines, one {"start", "target", "item_id"} a line, and its folder of train/, test/
 // and metadata.json. Features are ignored.
+#include <errno.h>
 #include <inttypes.h>
-#include <json.h>
 #include <math.h>
 #include <string.h>
 
 #include "host/formats/decimal.h"
+#include "host/formats/json_c.h"
 #include "host/formats/series/series.h"
 #include "host/formats/table.h"
 #include "host/formats/text_file.h"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_tokener, json_tokener_free)
 
 bool is_json_lines(const char *path) {
@@ -80,7 +80,10 @@ kc_status read_json_lines(const char *path, kc_series *set, kc_error *error) {
         if (!*g_strstrip(line.text))
             continue;
         g_autofree char *place = g_strdup_printf("%s:%" PRId64, path, line.number);
+        errno = 0;
         g_autoptr(json_object) entry = parse_object(line.text);
+        if (!entry && errno == ENOMEM)
+            return FAIL(error, KC_FAILED, "%s: there is not enough memory for this line", place);
         if (!entry)
             return FAIL(error, KC_BAD_INPUT,
                         "%s: this line is not one whole JSON object, as JSON Lines needs", place);

@@ -8,6 +8,10 @@ static const char *const ID_HEADINGS[] = {"uniqueid", "itemid", "seriesid", "ser
 static const char *const TIME_HEADINGS[] = {"ds",    "timestamp", "time",   "date",    "datetime",
                                             "t",     "step",      "period", "timeidx", "year",
                                             "month", "quarter",   "week",   "day",     NULL};
+static const char *const CLOCK_HEADINGS[] = {
+    "second", "minute",     "hour",      "hr",     "hourofday",  "day",   "weekday", "dayofweek",
+    "dow",    "dayofmonth", "dayofyear", "week",   "weekofyear", "month", "quarter", "year",
+    "time",   "t",          "step",      "period", "timeidx",    NULL};
 static const char *const VALUE_HEADINGS[] = {"y", "target", "value", NULL};
 static const char *const INDEX_HEADINGS[] = {"", "index", "unnamed0", "rownames", NULL};
 
@@ -22,6 +26,8 @@ static bool is_among(const char *name, const char *const *headings) {
 }
 
 bool is_id_heading(const char *name) { return is_among(name, ID_HEADINGS); }
+
+bool is_clock_heading(const char *name) { return is_among(name, CLOCK_HEADINGS); }
 
 // The column under the first of the headings that the table has, or -1.
 static int column_headed(const TableHeader *header, const char *const *headings) {

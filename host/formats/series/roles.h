@@ -27,4 +27,7 @@ kc_status find_roles(const Outline *table, const kc_series_options *options, Are
 // Whether this is what people call a column of series' names.
 bool is_id_heading(const char *name);
 
+// Or a column that holds a part of the time, such as the hour.
+bool is_clock_heading(const char *name);
+
 #endif

@@ -15,6 +15,8 @@ typedef struct {
     const TableHeader *header;
     Roles roles;
     Floats *cells;       // The values in the file's order.
+    int64_t given;       // The count of cells so far.
+    int64_t last_line;   // Of the latest row.
     GArray *moments;     // Their times, if the table has any.
     GPtrArray *names;    // Of the series so far,
     GHashTable *numbers; // and the position of each name among them.
@@ -46,6 +48,7 @@ static kc_status read_value(Reader *reader, const TableRow *row, int column, flo
 static kc_status read_timed_row(void *context, const TableRow *row, kc_error *error) {
     Reader *reader = context;
     const Roles *roles = &reader->roles;
+    reader->given += row->count;
     bool is_new;
     uint32_t series = 0;
     if (roles->layout == KC_LAYOUT_LONG) {
@@ -87,29 +90,62 @@ static kc_status append_whole(Reader *reader, const char *name, int64_t length, 
                     quoted);
     }
     const guint times = reader->moments->len;
+    length = times ? moment_at(reader, times - 1)->step + 1 : length;
+    TRY(check_filling(reader->header->path, reader->given, reader->set->values.count + length,
+                      error));
     return series_append(reader->set, name, times ? &moment_at(reader, 0)->timestamp.time : NULL,
-                         times ? moment_at(reader, times - 1)->step + 1 : length, values, error);
+                         length, values, error);
+}
+
+// In a table of columns: the value in a row, counted in the order of time.
+static float cell_at(const Reader *reader, int64_t row, int value) {
+    const int64_t from = reader->moments->len > 0 ? moment_at(reader, row)->item : row;
+    return reader->cells->items[from * reader->roles.value_count + value];
+}
+
+// A column such as `hour` or `weekday` describes the time, and is no series. Its heading alone does
+// not show that, for there are also tariffs by `day` and by night: it must count as a clock does.
+static bool is_part_of_time(const Reader *reader, int64_t rows, int value) {
+    const char *const *names = reader->header->names;
+    if (!names || !is_clock_heading(names[reader->roles.values[value]]))
+        return false;
+    float tick = 0;
+    int64_t changes = 0, ticks = 0;
+    for (int64_t row = 0; row < rows; row++) {
+        const float now = cell_at(reader, row, value);
+        const float change = now - cell_at(reader, MAX(row - 1, 0), value);
+        if (now != floorf(now))
+            return false;
+        tick = tick > 0 ? tick : change;
+        changes += change != 0;
+        ticks += change > 0 && change == tick;
+    }
+    // At least every other change is a tick, as in 0, 30, 0, 30.
+    return 2 * ticks + 1 >= changes && (tick <= 1 || ticks >= 3);
 }
 
 static kc_status read_columns(Reader *reader, kc_error *error) {
     TRY(table_reader_each_row(reader->table, read_timed_row, reader, error));
     TRY(settle_times(reader, error));
-    const int64_t count = reader->roles.value_count, rows = reader->cells->count / count;
-    for (int i = 0; i < count; i++) {
+    const int candidates = reader->roles.value_count;
+    const int64_t rows = reader->cells->count / candidates;
+    int *kept = ARENA_NEW(reader->arena, int, candidates), count = 0;
+    for (int i = 0; i < candidates; i++) {
+        if (candidates > 1 && is_part_of_time(reader, rows, i))
+            continue;
         const char *const *names = reader->header->names;
         float *values = NULL;
         TRY(append_whole(reader, names ? names[reader->roles.values[i]] : NULL, rows, &values,
                          error));
+        kept[count++] = i;
     }
     const bool has_times = reader->moments->len > 0;
     for (int64_t first = 0; first < rows; first += TRANSPOSED_ROWS) {
         for (int i = 0; i < count; i++) {
             float *values = reader->set->values.items + series_at(reader->set, i)->first;
-            for (int64_t row = first; row < MIN(first + TRANSPOSED_ROWS, rows); row++) {
-                const int64_t from = has_times ? moment_at(reader, row)->item : row;
+            for (int64_t row = first; row < MIN(first + TRANSPOSED_ROWS, rows); row++)
                 values[has_times ? moment_at(reader, row)->step : row] =
-                    reader->cells->items[from * count + i];
-            }
+                    cell_at(reader, row, kept[i]);
         }
     }
     return KC_OK;
@@ -130,11 +166,22 @@ static kc_status check_guessed_names(const Reader *reader, kc_error *error) {
                 reader->header->path, reader->roles.id + 1);
 }
 
+// Of all the series in a long table.
+static int64_t total_length(const Reader *reader) {
+    int64_t total = 0;
+    for (guint i = 0; i < reader->moments->len; i++) {
+        const Moment *moment = moment_at(reader, i);
+        total += moment->step == 0 ? 1 : moment->step - moment[-1].step;
+    }
+    return total;
+}
+
 static kc_status read_long(Reader *reader, bool is_guessed, kc_error *error) {
     TRY(table_reader_each_row(reader->table, read_timed_row, reader, error));
     if (is_guessed)
         TRY(check_guessed_names(reader, error));
     TRY(settle_times(reader, error));
+    TRY(check_filling(reader->header->path, reader->given, total_length(reader), error));
     return series_append_long(reader->set, reader->moments,
                               (const char *const *)reader->names->pdata, reader->cells->items,
                               error);
@@ -160,6 +207,8 @@ static kc_status read_headings(Reader *reader, const char *const *headings, int 
 
 static kc_status read_series_row(void *context, const TableRow *row, kc_error *error) {
     Reader *reader = context;
+    reader->given += row->filled;
+    reader->last_line = row->line;
     const int first = reader->roles.values[0], times = (int)reader->moments->len;
     const char *name = reader->roles.id < 0 ? NULL : row->cells[reader->roles.id];
     if (name && !reader->header->names && reader->set->list->len == 0 && is_id_heading(name))
@@ -181,10 +230,40 @@ static kc_status read_series_row(void *context, const TableRow *row, kc_error *e
     return KC_OK;
 }
 
+static bool is_sum_of_those_before(const kc_series *set, int64_t index) {
+    const Series *total = series_at(set, index);
+    g_autofree double *sums = g_new0(double, total->length);
+    for (int64_t i = 0; i < index; i++) {
+        const Series *part = series_at(set, i);
+        const float *values = set->values.items + part->first;
+        for (int64_t t = 0; t < MIN(part->length, total->length); t++)
+            sums[t] += isnan(values[t]) ? 0 : values[t];
+    }
+    for (int64_t t = 0; t < total->length; t++) {
+        const float value = set->values.items[total->first + t];
+        if (!isnan(value) && !is_about_sum(value, sums[t]))
+            return false;
+    }
+    return true;
+}
+
+// A spreadsheet's row of totals would pass for one more series, and outweigh the rest in a score.
+static kc_status check_for_total(const Reader *reader, kc_error *error) {
+    const int64_t last = kc_series_count(reader->set) - 1;
+    if (last < 2 || !is_total_label(kc_series_name(reader->set, last)) ||
+        !is_sum_of_those_before(reader->set, last))
+        return KC_OK;
+    return FAIL(error, KC_BAD_INPUT,
+                "%s:%" G_GINT64_FORMAT ": this row is the total of the rows above it; delete it, "
+                "or to forecast it too, give it another name",
+                reader->header->path, reader->last_line);
+}
+
 static kc_status read_rows(Reader *reader, kc_error *error) {
     if (reader->header->names)
         TRY(read_headings(reader, reader->header->names, reader->header->columns, error));
-    return table_reader_each_row(reader->table, read_series_row, reader, error);
+    TRY(table_reader_each_row(reader->table, read_series_row, reader, error));
+    return check_for_total(reader, error);
 }
 
 static kc_status open_table(Reader *reader, const char *path, const kc_series_options *options,

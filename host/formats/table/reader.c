@@ -6,6 +6,9 @@
 #include "host/formats/table/layout.h"
 #include "host/formats/table/sample.h"
 
+// So many missing values may be filled in, and so many more for each cell of the file.
+enum { FREE_FILLING = 1 << 24, FILLING_A_CELL = 100 };
+
 struct TableReader {
     Arena *arena; // Owns everything below.
     TableOptions options;
@@ -15,10 +18,11 @@ struct TableReader {
     Layout layout;
     char decimal_mark; // As the notation now stands.
     Splitter *splitter;
-    bool keeps_empty_rows; // Nothing but its place tells the time of a row.
-    int64_t rows;          // Visited so far.
-    GArray *empty_rows;    // The lines of those that wait for a row of data to follow them.
-    int64_t blank_line;    // One that follows the latest row, or 0.
+    bool keeps_empty_rows;              // Nothing but its place tells the time of a row.
+    int64_t rows;                       // Visited so far.
+    int64_t given_cells, visited_cells; // The second counts those that pad a row too.
+    GArray *empty_rows; // The lines of those that wait for a row of data to follow them.
+    int64_t blank_line; // One that follows the latest row, or 0.
 };
 
 static bool has_only_numbers(const Layout *layout) {
@@ -112,6 +116,23 @@ static kc_status check_width(const TableReader *reader, const TableRow *row, kc_
                 is_long ? "; a cell that holds the separator needs quotes" : "");
 }
 
+kc_status check_filling(const char *path, int64_t given, int64_t filled_out, kc_error *error) {
+    if (filled_out <= FREE_FILLING + FILLING_A_CELL * given)
+        return KC_OK;
+    return FAIL(error, KC_BAD_INPUT,
+                "%s leaves out more than %d values for each that it gives; check its header and "
+                "its times",
+                path, FILLING_A_CELL);
+}
+
+// Counts a row, and the empty ones before it.
+static kc_status count_cells(TableReader *reader, const TableRow *row, kc_error *error) {
+    const TableHeader *header = &reader->layout.header;
+    reader->given_cells += row->count;
+    reader->visited_cells += ((int64_t)reader->empty_rows->len + 1) * header->columns;
+    return check_filling(header->path, reader->given_cells, reader->visited_cells, error);
+}
+
 // In a series of bare numbers, the empty rows between two others are times with no values. A blank
 // line in a single column is how spreadsheets save an empty cell, and also how people space a file.
 static kc_status visit_empty_rows(TableReader *reader, RowVisitor visit, void *context,
@@ -158,6 +179,7 @@ kc_status table_reader_each_row(TableReader *reader, RowVisitor visit, void *con
             continue;
         }
         TRY(check_width(reader, row, error));
+        TRY(count_cells(reader, row, error));
         TRY(visit_empty_rows(reader, visit, context, error));
         splitter_pad(reader->splitter, reader->layout.header.columns);
         TRY(visit(context, row, error));

@@ -27,6 +27,7 @@ kc_status check_row_bytes(const char *path, int64_t line, size_t bytes, kc_error
 kc_status sample_read(TextFile *file, const char *path, Arena *arena, GPtrArray **lines,
                       kc_error *error) {
     *lines = arena_list(arena);
+    text_file_limit_lines(file, MAX_ROW_MIB);
     for (size_t bytes = 0; !is_enough((*lines)->len, bytes);) {
         TextLine line;
         TRY(text_file_read_line(file, &line, error));

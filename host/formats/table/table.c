@@ -63,9 +63,15 @@ TableRow table_row(const Table *table, int64_t row) {
                       (const char *const *)table->cells->pdata + stored->first_cell};
 }
 
+bool is_total_label(const char *cell) {
+    return g_regex_match_simple("^((grand )?totals?|sum):?$", cell, G_REGEX_CASELESS, 0);
+}
+
+bool is_about_sum(double value, double sum) { return fabs(value - sum) <= 0.01 * fabs(sum); }
+
 static bool is_labelled_total(const TableRow *row) {
     for (int i = 0; i < row->filled; i++)
-        if (g_regex_match_simple("^((grand )?totals?|sum):?$", row->cells[i], G_REGEX_CASELESS, 0))
+        if (is_total_label(row->cells[i]))
             return true;
     return false;
 }
@@ -78,8 +84,7 @@ static kc_status check_for_total(const Table *table, int column, const double *v
     double sum = 0;
     for (int64_t i = 0; i < last; i++)
         sum += isnan(values[i]) ? 0 : values[i];
-    // The cells may have been rounded for display.
-    if (last >= 2 && fabs(values[last] - sum) <= 0.01 * fabs(sum) && is_labelled_total(&row))
+    if (last >= 2 && is_about_sum(values[last], sum) && is_labelled_total(&row))
         return table_fail_at(table_header(table), &row, column,
                              "is the total of the rows above it; delete this row", error);
     return KC_OK;
