@@ -17,6 +17,10 @@
 // Fills the error and yields the status. A macro, so that analysers see that it is not KC_OK.
 #define FAIL(error, status, ...) (error_set(error, status, __VA_ARGS__), (status))
 
+// Messages quote users' text, which must not steer a terminal. This puts ? for each byte that is
+// not UTF-8, and for each control character but a newline or a tab.
+void make_printable(char *text);
+
 void error_set(kc_error *error, kc_status status, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 // Opens a public function: fails if one of the listed pointers is NULL, and lets `error` be NULL.

@@ -3,6 +3,8 @@
 #include <float.h>
 #include <string.h>
 
+#include "host/base/error.h"
+
 enum { LINE_WIDTH = 100 };
 
 // The length of the start of the text that belongs on one line.
@@ -30,6 +32,7 @@ void print_warning(const char *format, ...) {
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    make_printable(message);
     fflush(stdout); // The streams often share a terminal or a log.
     fprintf(stderr, "warning: %s\n", message);
 }

@@ -19,6 +19,9 @@ kc_status kc_model_read(const char *path, kc_model **model, kc_error *error) {
     g_autoptr(Arena) arena = arena_new();
     const Source *source = NULL;
     TRY(source_read(arena, path, &source, error));
+    // It would be a valid program, with nothing to sample, but is likelier an unsaved one.
+    if (!source->text[strspn(source->text, " \t\r\n")])
+        return FAIL(error, KC_BAD_INPUT, "%s is empty", path);
     return model_new(&arena, source, model, error);
 }
 

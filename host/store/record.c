@@ -264,6 +264,7 @@ static const char *read_run(json_object *record, kc_run *run) {
     if (!device_name)
         return "device_name";
     g_strlcpy(run->device_name, device_name, sizeof run->device_name);
+    make_printable(run->device_name);
     const char *wrong = fields_from_json(RUN_FIELDS, record, run);
     return wrong || run->chains > 0 ? wrong : "chains";
 }
