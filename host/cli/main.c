@@ -2,6 +2,8 @@
 // standard error.
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "host/cli/command.h"
 #include "host/cli/progress.h"
@@ -45,10 +47,21 @@ static kc_status run(Cli *cli, kc_error *error) {
     return KC_OK;
 }
 
+// GLib ends the program where an allocation fails, as one may under `ulimit -v`.
+static void on_fatal_error(const char *domain, GLogLevelFlags level, const char *message,
+                           void *context) {
+    if (strstr(message, "allocat")) {
+        fputs("kilochain: out of memory; make the job smaller, or allow it more\n", stderr);
+        _exit(EXIT_FAILED);
+    }
+    g_log_default_handler(domain, level, message, context);
+}
+
 int main(int argc, char **argv) {
     g_autoptr(Arena) arena = arena_new();
     Cli cli = {arena, &PROGRAM, PROGRAM.name, argc, argv, arena_list(arena)};
     kc_error error = {0};
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_fatal_error, NULL);
     progress_catch_interrupts();
     const kc_status status = run(&cli, &error);
     progress_clear();

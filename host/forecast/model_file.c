@@ -162,6 +162,9 @@ static kc_status get_forecaster(const Safetensors *file, kc_forecaster *forecast
     TRY(check_horizon(info->horizon, KC_BAD_INPUT, error));
     if (has_network)
         TRY(architecture_check(&forecaster->architecture, KC_BAD_INPUT, error));
+    if (has_network &&
+        architecture_layout(&forecaster->architecture).trained > 2 * safetensors_value_count(file))
+        return FAIL(error, KC_BAD_INPUT, "it lacks most of the weights that its settings call for");
     TRY(forecaster_complete(forecaster, error));
     return has_network ? get_weights(file, forecaster, error) : KC_OK;
 }
@@ -174,9 +177,9 @@ kc_status kc_forecaster_load(const char *path, kc_forecaster **forecaster, kc_er
         return FAIL(error, KC_BAD_INPUT, "%s is not a model from kilochain forecast train", path);
     if (!g_str_equal(safetensors_text(file, "version"), VERSION))
         return FAIL(error, KC_BAD_INPUT,
-                    "%s is not in version " VERSION " of the format, which is what this kilochain "
-                    "reads; use the kilochain that wrote it, or train again",
-                    path);
+                    "%s is in version %.20s of the forecaster format, and this kilochain reads "
+                    "version " VERSION "; upgrade kilochain, or train again",
+                    path, safetensors_text(file, "version"));
     g_autoptr(kc_forecaster) loaded = g_new0(kc_forecaster, 1);
     kc_error cause;
     const kc_status status = get_forecaster(file, loaded, &cause);

@@ -67,6 +67,8 @@ static kc_status parse_with_library(Parser *parser, json_object **value) {
     const enum json_tokener_error code = json_tokener_get_error(parser->tokener);
     if (code == json_tokener_continue)
         return fail(parser, "a string or an object opens here and never closes");
+    if (code == json_tokener_success && !*value) // So json-c 0.16 reports a failed allocation.
+        return fail(parser, "there is not enough memory for this value");
     const char *end = parser->at + json_tokener_get_parse_end(parser->tokener);
     while (end > parser->at && g_ascii_isspace(end[-1]))
         end--;

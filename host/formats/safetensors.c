@@ -8,7 +8,7 @@
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
 #define METADATA "__metadata__"
-enum { ALIGNMENT = 8 };
+enum { ALIGNMENT = 8, MAX_HEADER_MIB = 1 };
 
 struct Safetensors {
     json_object *header;
@@ -79,6 +79,9 @@ kc_status safetensors_read(const char *path, Safetensors **file, kc_error *error
     if (size >= sizeof length)
         memcpy(&length, bytes, sizeof length);
     const bool fits = size >= sizeof length && length <= size - sizeof length;
+    if (fits && length > MAX_HEADER_MIB << 20)
+        return FAIL(error, KC_BAD_INPUT, "%s has a header of more than %d MiB", path,
+                    MAX_HEADER_MIB);
     g_autofree char *text = fits ? g_strndup(bytes + sizeof length, length) : g_strdup("");
     json_object *header = json_tokener_parse(text);
     if (!json_object_is_type(header, json_type_object)) {
@@ -89,6 +92,10 @@ kc_status safetensors_read(const char *path, Safetensors **file, kc_error *error
     *file = g_new(Safetensors, 1);
     **file = (Safetensors){header, g_string_new_len(bytes + begin, (gssize)(size - begin))};
     return KC_OK;
+}
+
+int64_t safetensors_value_count(const Safetensors *file) {
+    return (int64_t)(file->data->len / sizeof(float));
 }
 
 static const char *text_of(json_object *object, const char *key) {

@@ -22,6 +22,8 @@ kc_status safetensors_write(const Safetensors *file, const char *path, kc_error 
 // --- Reading.
 
 kc_status safetensors_read(const char *path, Safetensors **file, kc_error *error);
+// As many as its data has room for, whatever its header says.
+int64_t safetensors_value_count(const Safetensors *file);
 // A value of the metadata, or "" where there is none.
 const char *safetensors_text(const Safetensors *file, const char *key);
 // Copies a matrix out; false unless the file holds it, as float32 and in this shape.

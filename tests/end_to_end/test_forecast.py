@@ -68,13 +68,22 @@ def test_a_model_lends_its_frequency_and_refuses_another(kilochain, model, tmp_p
     assert "frequency D, but these seem to have h; if they do not, give --freq D" in message
 
 
+def test_a_model_of_version_1_forecasts_as_it_did(kilochain):
+    """The fixture and the expected values are from the first version that wrote the format."""
+    words = ["tests/forecast/fixtures/version1.safetensors", "models/investment/nile.csv"]
+    rows = read_csv(kilochain.run("forecast", "predict", *words, "--quantiles", "0.1,0.9").stdout)
+    assert [row["timestamp"] for row in rows] == ["1971", "1972"]
+    values = [float(rows[0][column]) for column in ("mean", "q0.1", "q0.9")]
+    assert values == pytest.approx([854.7986, 642.9252, 1062.075], rel=1e-5)
+
+
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
         (lambda model: model[:-4], "lacks"),
         (lambda model: model[:-4] + b"\xff" * 4, "finite"),
         (lambda model: model[:5], "not a safetensors file"),
-        (lambda model: model.replace(b'"version":"1"', b'"version":"2"'), "version 1"),
+        (lambda model: model.replace(b'"version":"1"', b'"version":"2"'), "in version 2 of"),
         (lambda model: model.replace(b'"season":"7"', b'"season":"0"'), "season"),
         (lambda model: model.replace(b'"horizon":"3"', b'"horizon":"4"'), "named output"),
     ],

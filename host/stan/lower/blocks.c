@@ -1,10 +1,26 @@
 // The blocks of a program from the parameters on, as a log density or as a generator of draws.
 #include "host/stan/lower/blocks.h"
 
+// A sampler holds hundreds of numbers for each.
+enum { MAX_PARAMETERS = 100000000 };
+
+static GHashTable *functions_by_name(Arena *arena, const Ast *ast) {
+    GHashTable *by_name = arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
+                                      (GDestroyNotify)g_hash_table_unref);
+    for (int i = 0; i < ast->function_count; i++) {
+        Function *function = &ast->functions[i];
+        if (!g_hash_table_contains(by_name, function->name))
+            g_hash_table_insert(by_name, (void *)function->name, arena_list(arena));
+        g_ptr_array_add(g_hash_table_lookup(by_name, function->name), function);
+    }
+    return by_name;
+}
+
 Lowering lowering_new(const Instance *instance, kc_error *error) {
     Lowering l = {.arena = instance->arena,
                   .build = ir_builder(ir_routine_new(instance->arena)),
                   .ast = instance->ast,
+                  .functions = functions_by_name(instance->arena, instance->ast),
                   .progress = instance->progress,
                   .error = error};
     l.frame = frame_new(&l, NULL, (StmtList){0});
@@ -92,8 +108,9 @@ static void lower_parameters(Lowering *l, const Instance *instance, bool are_con
         const Value *value = are_constrained
                                  ? columns_view(l, routine->input, type_of(declaration->type), dims)
                                  : constrain(l, declaration, dims, &routine->input->size);
-        if (routine->input->size > INT32_MAX)
-            lower_fail(l, declaration->at, "a model may have at most %d parameters", INT32_MAX);
+        if (routine->input->size > MAX_PARAMETERS)
+            lower_fail(l, declaration->at, "a model may have at most %d parameters",
+                       MAX_PARAMETERS);
         bind_name(l, declaration->at, declaration->name, value, "a parameter");
     }
 }

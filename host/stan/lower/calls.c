@@ -16,6 +16,8 @@ typedef struct {
 // A function that calls itself is written out like any other, so constants must end it.
 enum { MAX_RECURSION_DEPTH = 20 };
 
+enum { STEPS_A_CALL = 10 }; // Its frame takes the memory of so many expressions.
+
 // Whether the call is a recursive one in code that is only being checked, where it would not end.
 static bool is_idle_recursion(Lowering *l, const Call *call) {
     const Function *function = call->callee.function;
@@ -75,6 +77,7 @@ static const Value *inline_call(Lowering *l, const Call *call, Values args) {
                                                   : retyped(l, args.items[i], type_of(spec)));
         has_only_data &= given[i]->is_data;
     }
+    descend(l, call->at, STEPS_A_CALL);
     Frame *outer = l->frame, *frame = callee_frame(l, call);
     l->frame = frame;
     frame->has_only_data = has_only_data;
@@ -91,6 +94,7 @@ static const Value *inline_call(Lowering *l, const Call *call, Values args) {
                  has_returned, NULL, NULL);
     }
     l->frame = outer;
+    ascend(l);
     if (!frame->result.value)
         return frame->plain_result ? frame->plain_result : no_result(l, function);
     frame->result.value->is_data &= has_only_data;

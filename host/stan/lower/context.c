@@ -1,6 +1,8 @@
 // Errors, scopes and frames.
 #include "host/stan/lower/lower.h"
 
+enum { MAX_NAMES = 10000 }; // A scope is searched from end to end.
+
 kc_status lower_guarded(Lowering *l, void (*work)(Lowering *l, void *context), void *context) {
     if (setjmp(l->unwind) != 0)
         return l->error->status;
@@ -67,8 +69,11 @@ void bind_name(Lowering *l, Location at, const char *name, const Value *value,
                const char *fixed_as) {
     if (find_binding(l, name))
         lower_fail(l, at, "`%s` is already declared", name);
+    const int count = l->frame->scope ? l->frame->scope->count + 1 : 1;
+    if (count > MAX_NAMES)
+        lower_fail(l, at, "at most %d variables may be in scope; use arrays", MAX_NAMES);
     Binding *binding = ARENA_NEW(l->arena, Binding, 1);
-    *binding = (Binding){name, value, fixed_as, l->frame->scope};
+    *binding = (Binding){name, value, fixed_as, l->frame->scope, count};
     l->frame->scope = binding;
 }
 

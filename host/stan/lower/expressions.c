@@ -1,9 +1,6 @@
 // Expressions.
 #include "host/stan/lower/lower.h"
 
-// Inlining can multiply a short program into more than any C compiler would finish.
-enum { MAX_NODES = 2000000 };
-
 Values lower_expressions(Lowering *l, ExprList list) {
     const Values values = {list.count, ARENA_NEW(l->arena, const Value *, list.count)};
     for (int i = 0; i < list.count; i++)
@@ -176,14 +173,8 @@ static const Value *lower_valued_call(Lowering *l, const Expr *call) {
     return value;
 }
 
-const Value *lower_expression(Lowering *l, const Expr *expr) {
+static const Value *lower_by_kind(Lowering *l, const Expr *expr) {
     Builder *b = &l->build;
-    blame(l, expr->at);
-    if (b->routine->next_id > MAX_NODES)
-        lower_fail(
-            l, expr->at,
-            "with its functions written out, the program passes the limit of %d operations here",
-            MAX_NODES);
     switch (expr->kind) {
     case EXPR_INT: return scalar_value(l, ir_constant(b, TYPE_INT, expr->number), true);
     case EXPR_REAL: return scalar_value(l, ir_real(b, expr->number), true);
@@ -199,4 +190,12 @@ const Value *lower_expression(Lowering *l, const Expr *expr) {
     case EXPR_MEMBER: lower_fail(l, expr->at, "tuples are not supported");
     default: lower_fail(l, expr->at, "expected a value here");
     }
+}
+
+const Value *lower_expression(Lowering *l, const Expr *expr) {
+    blame(l, expr->at);
+    descend(l, expr->at, 1);
+    const Value *value = lower_by_kind(l, expr);
+    ascend(l);
+    return value;
 }

@@ -37,6 +37,7 @@ struct Binding {
     const Value *value;
     const char *fixed_as; // Why it cannot be assigned to; NULL if it can.
     Binding *outer;
+    int count; // Of the names in scope, with this one.
 };
 
 // A function's body or a loop's iteration: what `return`, `break` and `continue` leave.
@@ -82,7 +83,9 @@ struct Lowering {
     Section section;
     Frame *frame;
     Binding *data_scope;
-    Var *target; // The cell of the log density, or NULL where that is not wanted.
+    Var *target;           // The cell of the log density, or NULL where that is not wanted.
+    GHashTable *functions; // The program's own: a list of overloads for each name.
+    int steps, depth;
     const kc_progress *progress;
     kc_error *error;
     jmp_buf unwind;
@@ -122,6 +125,13 @@ typedef struct {
 } Unreachable;
 Unreachable begin_unreachable(Lowering *l);
 void end_unreachable(Lowering *l, Unreachable saved);
+
+// --- limits.c
+
+// These go around the lowering of each expression and statement, which counts as so many steps.
+void descend(Lowering *l, Location at, int steps);
+void ascend(Lowering *l);
+void check_open_loops(Lowering *l, Location at); // Once a loop with no count has been opened.
 
 // --- values.c
 

@@ -85,9 +85,9 @@ static int call_cost(const Function *function, bool is_library, Values args) {
 // The program's functions of this name, which the library does not see, and then the library's.
 static GPtrArray *candidates(Lowering *l, const char *name, guint *own_count) {
     GPtrArray *list = arena_list(l->arena);
-    for (int i = 0; i < l->ast->function_count && !l->frame->is_library; i++)
-        if (g_str_equal(l->ast->functions[i].name, name))
-            g_ptr_array_add(list, &l->ast->functions[i]);
+    GPtrArray *own = l->frame->is_library ? NULL : g_hash_table_lookup(l->functions, name);
+    if (own)
+        g_ptr_array_extend(list, own, NULL, NULL);
     *own_count = list->len;
     GPtrArray *overloads = NULL;
     lower_try(l, library_find(name, &overloads, l->error));

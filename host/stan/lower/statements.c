@@ -96,6 +96,8 @@ static Node *open_iteration(Lowering *l, const Stmt *stmt, Node *count) {
         region->stop = ir_cell(b, TYPE_INT, ir_int(b, 0));
     blame(l, stmt->at);
     Node *loop = ir_open_loop(b, count ? count : ir_int(b, OPEN_COUNT));
+    if (!count)
+        check_open_loops(l, stmt->at);
     loop->var = region->stop;
     if (region->stop)
         open_unless(l, region->stop);
@@ -239,7 +241,7 @@ static Leaves lower_return(Lowering *l, const Stmt *stmt) {
     return leave(l, outermost, true);
 }
 
-static Leaves lower_statement(Lowering *l, const Stmt *stmt) {
+static Leaves lower_by_kind(Lowering *l, const Stmt *stmt) {
     switch (stmt->kind) {
     case STMT_DECLARE: lower_declaration(l, stmt, false); return LEAVES_NEVER;
     case STMT_ASSIGN: lower_assignment(l, stmt); return LEAVES_NEVER;
@@ -262,4 +264,11 @@ static Leaves lower_statement(Lowering *l, const Stmt *stmt) {
     case STMT_FOR_EACH: return lower_for_each(l, stmt);
     default: return lower_scope(l, stmt->statements);
     }
+}
+
+static Leaves lower_statement(Lowering *l, const Stmt *stmt) {
+    descend(l, stmt->at, 1);
+    const Leaves leaves = lower_by_kind(l, stmt);
+    ascend(l);
+    return leaves;
 }

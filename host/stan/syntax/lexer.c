@@ -7,7 +7,7 @@
 
 #include "host/stan/syntax/text.h"
 
-enum { MAX_INCLUDES = 1000 };
+enum { MAX_INCLUDES = 1000, MAX_TOKENS = 1000000 };
 
 #define INCLUDE "#include"
 #define BLANKS " \t\f\v\r\n"
@@ -114,6 +114,10 @@ static kc_status read_token(Lexer *lexer, const File *file, const char **cursor)
         if (end == start)
             return refuse_character(lexer, file, start);
     }
+    if (lexer->tokens->len == MAX_TOKENS)
+        return source_refuse(lexer->error, token.at,
+                             "a program may have at most %d tokens; put long lists in its data",
+                             MAX_TOKENS);
     token.text = g_string_chunk_insert_len(lexer->texts, start, end - start);
     g_array_append_val(lexer->tokens, token);
     *cursor = end;
