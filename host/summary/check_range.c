@@ -61,8 +61,11 @@ void check_moments(Case *c) {
     int64_t count = 0, first = 0;
     for (int64_t column = c->reduction->count; column-- > 0;) {
         const kc_summary_row *row = &c->summary->rows[column];
-        if (row->mad > 0 && row->sd > HEAVY_SPREAD * row->mad &&
-            !(row->mcse_sd <= SHAKY_SD * row->sd)) {
+        const bool is_heavy =
+            row->mad > 0 && row->sd > HEAVY_SPREAD * row->mad && row->mcse_sd > SHAKY_SD * row->sd;
+        // A parameter that is not judged has labels that switch, and so no moments to speak of.
+        if (is_heavy && (c->reduction->is_judged[column] ||
+                         variable_of(c, column)->info.role == KC_GENERATED)) {
             count++;
             first = column;
         }
