@@ -24,6 +24,8 @@ def run(*command, timeout=600, **options):
 def need_build():
     if not (BUILD / "cmake_install.cmake").exists():
         pytest.skip("the program was copied here without its build")
+    if re.search(r"lib[at]san", run("ldd", BUILD / "kilochain")):
+        pytest.skip("a sanitized library loads only into a sanitized program")
 
 
 def install(prefix, *options):
