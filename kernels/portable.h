@@ -11,6 +11,7 @@
 //   VECTORISE(clauses)              before a loop with independent iterations: OpenMP's `simd`
 //   UNROLL                          before a hot loop of a few rounds, fixed in number
 //   KEEP_ROLLED                     before a long fixed loop that would be slow to compile flat
+//   FEW_AT_ONCE                     before a loop over a vector, to keep it out of GPU registers
 //   prefetch(address)               starts bringing it to a CPU's cache; any address is safe
 //   thread_rank(), thread_count()
 //   block_sync()                    all threads of the block must call it
@@ -31,6 +32,8 @@
 // Teams. A block works on one tile, and TEAM of its threads hold each lane.
 //   team_rank()
 //   team_sync(), team_sum(x), team_max(x)     as for blocks, lane by lane
+//
+// A program that first defines TILE_IS_CROWDED gives up registers, so that more tiles fit a GPU.
 //
 // Only this header and math/elementary.h choose between halves, which include nothing of ours.
 #ifndef KILOCHAIN_KERNELS_PORTABLE_H

@@ -1,8 +1,9 @@
 #include "host/model/shape.h"
 
 enum {
-    MAX_THREADS = 256,     // In a block. More would leave each thread too few registers.
-    MANY_PARAMETERS = 256, // From here on, one thread is too slow for a chain's vectors.
+    MAX_THREADS = 256,    // In a block. More would leave each thread too few registers.
+    RESIDENT_WARPS = 8,   // That a multiprocessor can hold, however many registers they use.
+    MANY_PARAMETERS = 64, // From here on, one thread is too slow for a chain's vectors.
     MEMBER_ELEMENTS = 8,
     MEMBER_OPERATIONS = 500 // A member's least share of a gradient: it must dwarf the barriers.
 };
@@ -27,6 +28,16 @@ static int largest_team(int least, int most, double work, double share) {
     return team;
 }
 
+// The warps that each tile can have, if all tiles are to be on the device at once.
+static int64_t room_for(int64_t tiles, const DeviceTraits *traits) {
+    return (int64_t)RESIDENT_WARPS * traits->info.processors / tiles;
+}
+
+bool is_crowded(TileShape shape, const DeviceTraits *traits, int64_t chains) {
+    return traits->max_team > 1 && shape.team == 1 &&
+           room_for(tile_count(shape, chains), traits) == 0;
+}
+
 TileShape model_shape(const Density *density, const DeviceTraits *traits, int64_t chains) {
     const int warp = traits->info.lanes, most = MIN(traits->max_team, MAX_THREADS);
     const TileShape shape = {warp, 1};
@@ -44,7 +55,13 @@ TileShape model_shape(const Density *density, const DeviceTraits *traits, int64_
     // With very many parameters the sampler's own vectors are work enough to share.
     const bool is_divisible = shared + 30.0 * density->dimension >= warp * share / 4;
     const bool tiles_are_few = 2 * tile_count(shape, chains) < traits->info.processors;
-    if (is_divisible && (density->dimension >= MANY_PARAMETERS || tiles_are_few))
-        return (TileShape){1, largest_team(warp, most, shared, share)};
-    return (TileShape){warp, largest_team(1, most / warp, shared, share)};
+    // Members spend much of a step waiting for each other, so they get only the room that is left,
+    // or what long vectors need.
+    if (is_divisible && (density->dimension >= MANY_PARAMETERS || tiles_are_few)) {
+        const int64_t room =
+            MAX(warp * room_for(chains, traits), density->dimension / MEMBER_ELEMENTS);
+        return (TileShape){1, largest_team(warp, (int)MIN(most, room), shared, share)};
+    }
+    const int64_t room = room_for(tile_count(shape, chains), traits);
+    return (TileShape){warp, largest_team(1, (int)MIN(most / warp, room), shared, share)};
 }

@@ -8,6 +8,9 @@
 // $KILOCHAIN_SHAPE, such as 32x4 or 1x128, overrides the choice on a device that has teams.
 TileShape model_shape(const Density *density, const DeviceTraits *traits, int64_t chains);
 
+// Whether lone warps wait for room on the device, so that each should use fewer registers.
+bool is_crowded(TileShape shape, const DeviceTraits *traits, int64_t chains);
+
 static inline const ModelCode *model_code(const Density *density, TileShape shape) {
     return shape.team > 1 ? &density->team : &density->solo;
 }

@@ -16,12 +16,13 @@ static int64_t vector_slots(const Density *density) {
 }
 
 char *sampler_source(const Density *density, const DeviceTraits *traits, TileShape shape,
-                     Arena *arena) {
+                     int chains, Arena *arena) {
     const size_t hot_bytes = sizeof(double) * HOT_VECTORS * vector_slots(density) * shape.lanes;
     return arena_printf(arena,
-                        "#include \"kernels/model/model.h\"\n%s\n"
+                        "%s#include \"kernels/model/model.h\"\n%s\n"
                         "#define DIMENSION %d\n#define HOT_ON_CHIP %d\n"
                         "#include \"kernels/nuts/sampler.h\"\n",
+                        is_crowded(shape, traits, chains) ? "#define TILE_IS_CROWDED\n" : "",
                         model_code(density, shape)->source, density->dimension,
                         hot_bytes <= traits->shared_bytes);
 }
@@ -90,9 +91,10 @@ kc_status sampler_open(Sampler *sampler, const Density *density, const kc_sample
     sampler->pacer.may_run_long = sampler->code->may_run_long;
     TRY(check_memory(sampler, error));
     Program *program = NULL;
-    TRY(compile_watched(sampler->device,
-                        sampler_source(density, traits, sampler->shape, sampler->arena),
-                        sampler->shape, &options->chains.progress, &program, error));
+    TRY(compile_watched(
+        sampler->device,
+        sampler_source(density, traits, sampler->shape, run->chains, sampler->arena),
+        sampler->shape, &options->chains.progress, &program, error));
     sampler->advance = program_kernel(program, "nuts_advance");
     sampler->convert = program_kernel(program, "nuts_convert");
     allocate(sampler);

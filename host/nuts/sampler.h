@@ -63,6 +63,6 @@ const char *sampler_main_cause(const Sampler *sampler);
 
 // The source of the kernel for this density and shape.
 char *sampler_source(const Density *density, const DeviceTraits *traits, TileShape shape,
-                     Arena *arena);
+                     int chains, Arena *arena);
 
 #endif

@@ -22,9 +22,8 @@ typedef struct {
 // The energy is finite only if the density and its gradient are.
 DEVICE bool is_valid(const Evaluation *found) { return fabs(found->leaf.energy) < INFINITY; }
 
-DEVICE bool is_busy(const Walker *w) {
-    return w->chain.phase != CHAIN_RESTING && w->chain.phase != CHAIN_FAILED;
-}
+DEVICE bool is_awake(int phase) { return phase != CHAIN_RESTING && phase != CHAIN_FAILED; }
+DEVICE bool is_busy(const Walker *w) { return is_awake(w->chain.phase); }
 
 DEVICE double *point_row(const Walker *w) {
     return w->args->points + (int64_t)w->number * DIMENSION;

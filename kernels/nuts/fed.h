@@ -1,5 +1,6 @@
 // Stands for the model in a sampler whose gradients are computed between its launches (see
 // host/nuts/feed.h). They arrive in the tile's workspace, where nuts_offer left the positions.
+// sampler.h includes it.
 #ifndef KILOCHAIN_KERNELS_NUTS_FED_H
 #define KILOCHAIN_KERNELS_NUTS_FED_H
 
@@ -18,15 +19,10 @@ DEVICE real model_gradient(const ModelContext *model, const real *position, real
 KERNEL(nuts_offer, OfferArgs) {
     const NutsArgs *nuts = &args->nuts;
     const int first = (int)block * LANES + first_lane();
-    bool any = false;
-    for (int chain = first; chain < min_index(first + WIDTH, nuts->chain_count); chain++) {
-        const int phase = nuts->chains[chain].phase;
-        const bool is_busy = phase != CHAIN_RESTING && phase != CHAIN_FAILED;
-        any |= is_busy;
+    for (int chain = first; chain < min_index(first + WIDTH, nuts->chain_count); chain++)
         if (team_rank() == 0)
-            args->is_busy[chain] = is_busy;
-    }
-    if (!block_any(any))
+            args->is_busy[chain] = is_awake(nuts->chains[chain].phase);
+    if (!tile_is_awake(nuts, block))
         return;
     real *vectors = tile_view(nuts->vectors + block * nuts->tile_slots * LANES);
     real *position = tile_view(nuts->work + block * nuts->work_slots * LANES) + SLOT(FED_VECTOR);

@@ -12,6 +12,16 @@
 #include "kernels/nuts/chain.h"
 #include "kernels/nuts/whiten.h"
 
+// Whether any of the tile's chains is busy or has an order. Every thread must call it, and it
+// syncs.
+DEVICE bool tile_is_awake(const NutsArgs *args, int64_t tile) {
+    const int64_t first = tile * LANES + first_lane();
+    bool any = false;
+    for (int64_t chain = first; chain < min_index(first + WIDTH, args->chain_count); chain++)
+        any |= is_awake(args->chains[chain].phase);
+    return block_any(any);
+}
+
 #ifdef IS_FED
 #include "kernels/nuts/fed.h"
 #endif
@@ -94,6 +104,12 @@ DEVICE bool any_busy(const Walker *walkers) {
 }
 
 KERNEL(nuts_advance, NutsArgs) {
+    if (!tile_is_awake(args, block)) {
+        const TileReport idle = {0, 0};
+        if (thread_rank() == 0)
+            args->reports[block] = idle;
+        return;
+    }
     BLOCK_SHARED double on_chip[HOT_ON_CHIP ? HOT_VECTORS * VECTOR_SLOTS * LANES : 1];
     real *cold = tile_view(args->vectors + block * args->tile_slots * LANES);
     real *hot = HOT_ON_CHIP ? tile_view(on_chip) : cold;

@@ -30,8 +30,10 @@ DEVICE void crew_sync(void) {
 DEVICE double crew_sum(real packs) { return sum_lanes(CREW > 1 ? team_sum(packs) : packs); }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare.
-#define FOR_PACKS(j) for (int64_t j = SLOT(crew_rank()); j < SLOT(PACKS); j += SLOT(CREW))
-#define FOR_ELEMENTS(i) for (int i = crew_rank(); i < DIMENSION; i += CREW)
+#define FOR_PACKS(j)                                                                               \
+    FEW_AT_ONCE for (int64_t j = SLOT(crew_rank()); j < SLOT(PACKS); j += SLOT(CREW))
+#define FOR_ELEMENTS(i) FEW_AT_ONCE for (int i = crew_rank(); i < DIMENSION; i += CREW)
+#define FOR_SHARE(i, count) FEW_AT_ONCE FOR_TEAM (i, count)
 #define FOR_UNROLLED(k, count) UNROLL for (int k = 0; k < (count); k++)
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -20,12 +20,12 @@ COLD void stretch_by_directions(const Metric *metric, real *lanes, bool is_inver
             gains[k] = (is_inverse ? 1 / stretch : stretch) - 1;
             along[k] = splat(0);
         }
-        FOR_TEAM (i, DIMENSION)
+        FOR_SHARE (i, DIMENSION)
             FOR_UNROLLED (k, DIRECTIONS_AT_ONCE)
                 along[k] += directions[k][i] * lanes[SLOT(i)];
         FOR_UNROLLED (k, DIRECTIONS_AT_ONCE)
             along[k] = gains[k] * team_sum(along[k]);
-        FOR_TEAM (i, DIMENSION) {
+        FOR_SHARE (i, DIMENSION) {
             real sum = lanes[SLOT(i)];
             FOR_UNROLLED (k, DIRECTIONS_AT_ONCE)
                 sum += directions[k][i] * along[k];
@@ -40,13 +40,14 @@ COLD void stretch_by_matrix(const double *matrix, real *lanes, real *scratch) {
         PASSES = (OWN_ROWS - 1) / DENSE_ROWS_AT_ONCE + 1,
         ROWS = (OWN_ROWS - 1) / PASSES + 1,
     };
-    FOR_TEAM (i, DIMENSION)
+    FOR_SHARE (i, DIMENSION)
         scratch[SLOT(i)] = lanes[SLOT(i)];
     team_sync();
     for (int first = team_rank(); first < DIMENSION; first += ROWS * TEAM) {
         real sums[ROWS];
         FOR_UNROLLED (k, ROWS)
             sums[k] = splat(0);
+        FEW_AT_ONCE
         for (int j = 0; j < DIMENSION; j++) // Down columns, which are the same as rows.
             FOR_UNROLLED (k, ROWS)
                 sums[k] += matrix[(int64_t)j * DIMENSION + first + k * TEAM] * scratch[SLOT(j)];
@@ -67,13 +68,13 @@ DEVICE void stretch_lanes(const Metric *metric, real *lanes, real *scratch) {
 DEVICE void unwhiten_lanes(const Metric *metric, real *lanes, real *scratch) {
     const double *center = metric->center, *scale = metric->scale;
     stretch_lanes(metric, lanes, scratch);
-    FOR_TEAM (i, DIMENSION)
+    FOR_SHARE (i, DIMENSION)
         lanes[SLOT(i)] = center[i] + scale[i] * lanes[SLOT(i)];
 }
 
 DEVICE void unwhiten_positions(const Metric *metric, const real *positions, real *lanes,
                                real *scratch) {
-    FOR_TEAM (j, PACKS)
+    FOR_SHARE (j, PACKS)
         transpose_lanes(positions + SLOT(j), PACKS, lanes + SLOT(j * WIDTH), 1);
     unwhiten_lanes(metric, lanes, scratch);
 }
@@ -81,10 +82,10 @@ DEVICE void unwhiten_positions(const Metric *metric, const real *positions, real
 // Overwrites the lanes, whose padding must be zero.
 DEVICE void whiten_gradients(const Metric *metric, real *lanes, real *gradients) {
     const double *scale = metric->scale;
-    FOR_TEAM (i, DIMENSION)
+    FOR_SHARE (i, DIMENSION)
         lanes[SLOT(i)] *= scale[i];
     stretch_lanes(metric, lanes, gradients);
-    FOR_TEAM (j, PACKS)
+    FOR_SHARE (j, PACKS)
         transpose_lanes(lanes + SLOT(j * WIDTH), 1, gradients + SLOT(j), PACKS);
 }
 
@@ -95,11 +96,11 @@ DEVICE void convert_lanes(const ConvertArgs *args, real *lanes, real *scratch) {
         return;
     }
     if (args->conversion == WHITEN_POSITIONS)
-        FOR_TEAM (i, DIMENSION)
+        FOR_SHARE (i, DIMENSION)
             lanes[SLOT(i)] = (lanes[SLOT(i)] - metric->center[i]) / metric->scale[i];
     stretch_by_directions(metric, lanes, true);
     if (args->conversion == UNWHITEN_GRADIENTS)
-        FOR_TEAM (i, DIMENSION)
+        FOR_SHARE (i, DIMENSION)
             lanes[SLOT(i)] /= metric->scale[i];
 }
 
@@ -111,12 +112,12 @@ KERNEL(nuts_convert, ConvertArgs) {
     for (int64_t first = block * args->rows_per_block; first < end; first += LANES) {
         const int64_t own = first + first_lane();
         FOR_LANES (l)
-            FOR_TEAM (i, DIMENSION)
+            FOR_SHARE (i, DIMENSION)
                 lane_of(lanes[SLOT(i)], l) =
                     own + l < end ? args->rows[(own + l) * DIMENSION + i] : 0;
         convert_lanes(args, lanes, lanes + SLOT(DIMENSION));
         for (int l = 0; l < WIDTH && own + l < end; l++)
-            FOR_TEAM (i, DIMENSION)
+            FOR_SHARE (i, DIMENSION)
                 args->rows[(own + l) * DIMENSION + i] = lane_of(lanes[SLOT(i)], l);
     }
 }

@@ -16,6 +16,7 @@
 #define VECTORISE(...) PRAGMA(omp simd __VA_ARGS__)
 #define UNROLL PRAGMA(GCC unroll 16)
 #define KEEP_ROLLED
+#define FEW_AT_ONCE
 #define KERNEL(name, Args)                                                                         \
     __attribute__((visibility("default"))) void name(const Args *args,                             \
                                                      int64_t block __attribute__((unused)))

@@ -20,10 +20,15 @@
 #define VECTORISE(...)
 #define UNROLL
 #define KEEP_ROLLED _Pragma("unroll 1")
+#define FEW_AT_ONCE _Pragma("unroll 4")
 
 // Each of 256 threads can have all 255 registers. In a larger tile the compiler must use fewer.
 // Asking for just one block to fit keeps it from spilling registers to make room for more.
+#ifdef TILE_IS_CROWDED
+#define MAX_BLOCK_THREADS 384 // Twelve warps then fit a multiprocessor, with 168 registers.
+#else
 #define MAX_BLOCK_THREADS (TILE_LANES * TILE_TEAM > 256 ? TILE_LANES * TILE_TEAM : 256)
+#endif
 #define KERNEL(name, Args)                                                                         \
     DEVICE void name##_block(const Args *args, int64_t block);                                     \
     extern "C" __global__ void __launch_bounds__(MAX_BLOCK_THREADS, 1)                             \
@@ -65,8 +70,10 @@ template <typename Combine> DEVICE double block_reduce(double x, Combine combine
     return x;
 }
 
+// A plain sum may be fused with the multiplication that made a thread's own term, but not with its
+// partner's. Their last bits would then differ, and they could part ways before a barrier.
 DEVICE double block_sum(double x) {
-    return block_reduce(x, [](double a, double b) { return a + b; });
+    return block_reduce(x, [](double a, double b) { return __dadd_rn(a, b); });
 }
 
 DEVICE double block_max(double x) {
@@ -114,7 +121,7 @@ template <typename Combine> DEVICE real team_reduce(real x, Combine combine) {
 }
 
 DEVICE real team_sum(real x) {
-    return team_reduce(x, [](double a, double b) { return a + b; });
+    return team_reduce(x, [](double a, double b) { return __dadd_rn(a, b); });
 }
 
 DEVICE real team_max(real x) {

@@ -243,6 +243,10 @@ TEST(Shape, GrowsWithTheWorkThatATeamCanShare) {
     };
     EXPECT_EQ(shape(gpu, 20, 400, 4096), "32x1");
     EXPECT_EQ(shape(gpu, 20, 400000, 4096), "32x8");
+    EXPECT_EQ(shape(gpu, 20, 400000, 65536), "32x1");
+    EXPECT_EQ(shape(gpu, 90, 400000, 4096), "1x32");
+    EXPECT_TRUE(is_crowded({32, 1}, &gpu, 65536));
+    EXPECT_FALSE(is_crowded({32, 1}, &gpu, 4096) || is_crowded({4, 1}, &cpu, 65536));
     EXPECT_EQ(shape(gpu, 20, 400000, 16), "1x256");
     EXPECT_EQ(shape(gpu, 5000, 400000, 4096), "1x256");
     const Setting setting("KILOCHAIN_SHAPE", "32x4");

@@ -92,6 +92,8 @@ inline void __syncwarp(unsigned mask = ~0U) { __ballot_sync(mask, 0); }
 template <typename T> T __shfl_sync(unsigned mask, T x, int source, int width = warpSize) {
     return stand_in::shuffle(mask, x, source & (width - 1), width);
 }
+inline double __dadd_rn(double a, double b) { return a + b; }
+
 template <typename T> T __shfl_xor_sync(unsigned mask, T x, int bits, int width = warpSize) {
     return stand_in::shuffle(mask, x, (stand_in::lane() & (width - 1)) ^ bits, width);
 }
