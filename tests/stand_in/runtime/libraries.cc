@@ -109,6 +109,8 @@ cudaError_t cudaLaunchKernel(const void *handle, dim3 blocks, dim3 threads, void
         std::memcpy(words.data(), parameters[0], entry.argument_bytes);
         entry.clear_padding(words.data());
         refuse_host_pointers(kernel.launch.name, words);
+        if (dry_run_folder())
+            return g_printerr("launch %s %u %u\n", kernel.launch.name.c_str(), blocks.x, threads.x);
         enqueue(stream, [kernel, words] {
             if (kernel.program.expired())
                 g_error("stand-in: %s was unloaded before it ran", kernel.launch.name.c_str());

@@ -116,7 +116,8 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *card, int) {
                compiler_fingerprint().c_str());
     card->major = card_architecture() / 10;
     card->minor = card_architecture() % 10;
-    card->multiProcessorCount = 2; // Keeps the default number of chains affordable.
+    // Two keep the default number of chains affordable. A dry run chooses tiles as an H100 would.
+    card->multiProcessorCount = dry_run_folder() ? 132 : 2;
     size_t available = 0;
     return cudaMemGetInfo(&available, &card->totalGlobalMem);
 }

@@ -94,6 +94,10 @@ std::string run_command(const std::string &command, bool *succeeded);
 // Whether programs also go through the real NVRTC.
 bool checks_with_nvrtc();
 
+// If this is set, no kernel runs: each launch is printed, and what the real NVRTC made is left
+// here.
+const char *dry_run_folder();
+
 struct Verdict {
     bool passed;
     std::string text; // A line of resources for each kernel, or else what is wrong.

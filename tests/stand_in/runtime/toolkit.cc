@@ -52,7 +52,26 @@ Verdict judge(const std::string &log) {
     return verdict;
 }
 
+// Leaves the program's source, machine code and resources in the folder, under one name.
+void keep(const char *folder, nvrtcProgram program, const std::string &source,
+          const Verdict &verdict) {
+    size_t size = 0;
+    REAL(nvrtcGetCUBINSize)(program, &size);
+    std::string cubin(size, '\0');
+    REAL(nvrtcGetCUBIN)(program, cubin.data());
+    const auto write = [&](const char *ending, const std::string &bytes) {
+        g_file_set_contents(
+            format("%s/%08x.%s", folder, g_str_hash(source.c_str()), ending).c_str(), bytes.data(),
+            gssize(bytes.size()), nullptr);
+    };
+    write("cu", source);
+    write("cubin", cubin);
+    write("txt", verdict.text);
+}
+
 } // namespace
+
+const char *stand_in::dry_run_folder() { return g_getenv("KILOCHAIN_STAND_IN_DRY_RUN"); }
 
 bool stand_in::checks_with_nvrtc() {
     return HAVE_TOOLKIT && g_strcmp0(g_getenv("KILOCHAIN_STAND_IN_NVRTC"), "0") != 0;
@@ -62,6 +81,8 @@ Verdict stand_in::compile_for_sm_90(const std::string &source, std::vector<const
     if (!real_nvrtc)
         return {false, "the back end did not find the real NVRTC"};
     options.insert(options.end(), {"--gpu-architecture=sm_90", "--ptxas-options=--verbose"});
+    if (dry_run_folder())
+        options.push_back("--generate-line-info");
     nvrtcProgram program = nullptr;
     REAL(nvrtcCreateProgram)(&program, source.c_str(), "program.cu", 0, nullptr, nullptr);
     const nvrtcResult result =
@@ -70,8 +91,11 @@ Verdict stand_in::compile_for_sm_90(const std::string &source, std::vector<const
     REAL(nvrtcGetProgramLogSize)(program, &size);
     std::string log(size, '\0');
     REAL(nvrtcGetProgramLog)(program, log.data());
+    Verdict verdict = result == NVRTC_SUCCESS ? judge(log) : Verdict{false, log};
+    if (result == NVRTC_SUCCESS && dry_run_folder())
+        keep(dry_run_folder(), program, source, verdict);
     REAL(nvrtcDestroyProgram)(&program);
-    return result == NVRTC_SUCCESS ? judge(log) : Verdict{false, log};
+    return verdict;
 }
 
 // The linker sends this module's calls of dlopen here.
