@@ -5,16 +5,13 @@ multiplies large square matrices that their two products amount to.
 """
 
 import argparse
-import json
 import os
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
-import numpy as np
-
-from bench.common.program import ROOT, kilochain
+from bench.common.posteriordb import Case
+from bench.common.program import kilochain
+from bench.sampling.cases import logistic
 
 SIZES = ["1000x25", "5000x20", "10000x100", "100000x100", "500x2000"]
 METHODS = ["fused", "cached", "library"]
@@ -32,20 +29,12 @@ def dgemm_rate(threads: int) -> float:
     return float(subprocess.check_output([sys.executable, "-c", DGEMM], env=environment))
 
 
-def write_data(path: Path, rows: int, columns: int) -> None:
-    generator = np.random.default_rng(1)
-    x = generator.normal(size=(rows, columns)).round(4)
-    odds = np.exp(x @ generator.normal(scale=1.5 / columns**0.5, size=columns))
-    y = (generator.random(rows) < odds / (1 + odds)).astype(int)
-    path.write_text(json.dumps({"N": rows, "K": columns, "x": x.tolist(), "y": y.tolist()}))
-
-
-def gradient_rate(data: Path, entries: int, chains: int, threads: int, method: str) -> float:
+def gradient_rate(case: Case, entries: int, chains: int, threads: int, method: str) -> float:
     length = min(max(int(WORK / entries / chains), 5), 100)
     counts = f"--chains {chains} --warmup {length} --draws {length} --threads {threads}"
     os.environ["KILOCHAIN_PRODUCTS"] = method
     words = f"{counts} --max-depth 4 --seed 1 --device cpu".split()
-    fit = kilochain("sample", str(ROOT / "bench/gpu/logistic.stan"), "--data", str(data), *words)
+    fit = kilochain("sample", str(case.model), "--data", str(case.data), *words)
     return float(fit["gradients"] / (fit["seconds"]["warmup"] + fit["seconds"]["sampling"]))
 
 
@@ -60,18 +49,16 @@ def main() -> None:
     print(f"Threads: {options.threads}. DGEMM: {dgemm / 1e9:.1f} Gflop/s.\n")
     print("| Size | Chains |", " | ".join(options.methods), "|")
     print("|---|" + "--:|" * (1 + len(options.methods)))
-    with tempfile.TemporaryDirectory() as folder:
-        data = Path(folder) / "data.json"
-        for size in options.sizes:
-            rows, columns = map(int, size.split("x"))
-            write_data(data, rows, columns)
-            for chains in options.chains:
-                rates = [
-                    gradient_rate(data, rows * columns, chains, options.threads, method)
-                    for method in options.methods
-                ]
-                cells = [f"{rate:,.0f} ({4 * rows * columns * rate / dgemm:.0%})" for rate in rates]
-                print(f"| {rows:,} x {columns:,} | {chains} |", " | ".join(cells), "|", flush=True)
+    for size in options.sizes:
+        rows, columns = map(int, size.split("x"))
+        case = logistic(rows, columns)
+        for chains in options.chains:
+            rates = [
+                gradient_rate(case, rows * columns, chains, options.threads, method)
+                for method in options.methods
+            ]
+            cells = [f"{rate:,.0f} ({4 * rows * columns * rate / dgemm:.0%})" for rate in rates]
+            print(f"| {rows:,} x {columns:,} | {chains} |", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -3,15 +3,14 @@
 A benchmark fails where its answer is wrong. A missed target of speed is reported beside the figure.
 """
 
-import json
 import math
 import random
 import time
+from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-from bench.gpu.jobs import ROOT, Failed, Job, Runner
+from bench.gpu.jobs import ROOT, Failed, Job, Runner, Skipped
 
 BASEBALL = ROOT / "models/baseball"
 SHAPES = ["32x1", "32x2", "32x4", "32x8", "32x16", "32x32", "1x32", "1x64", "1x128", "1x256"]
@@ -64,32 +63,55 @@ def baseball_cold(runner: Runner) -> str:
     )
 
 
-def baseball_rate(chains: int, runner: Runner) -> str:
-    rate = gradient_rate(baseball(runner, chains))
+def baseball_rate(chains: int, runner: Runner, **environment: str) -> str:
+    rate = gradient_rate(baseball(runner, chains, **environment))
     return f"{rate:.3g} gradients/s" + against(runner, "1e9", rate >= 1e9) * (chains == 65536)
 
 
-def write_logistic_data(path: Path, rows: int, columns: int) -> list[float]:
-    """Returns the true coefficients."""
-    generator = random.Random(1)
-    beta = [generator.gauss(0, 0.3) for _ in range(columns)]
-    x = [[generator.gauss(0, 1) for _ in beta] for _ in range(rows)]
-    odds = [math.exp(sum(a * b for a, b in zip(row, beta, strict=True))) for row in x]
-    y = [int(generator.random() < each / (1 + each)) for each in odds]
-    path.write_text(json.dumps({"N": rows, "K": columns, "x": x, "y": y}))
-    return beta
+def logistic(rows: int, columns: int, length: int, runner: Runner, **environment: str) -> float:
+    """Its rate of gradients. The posterior is all but normal, so Newton's method gives its mean."""
+    import numpy as np
+
+    from bench.sampling import cases
+
+    case = cases.logistic(200 if runner.setup.is_rehearsal else rows, columns)
+    fit = sample(runner, case.model, "--data", case.data, chains=4096, length=length, **environment)
+    data = case.read_data()
+    x, y, mode = np.array(data["x"]), np.array(data["y"]), np.zeros(columns)
+    for _ in range(10):
+        p = 1 / (1 + np.exp(-x @ mode))
+        covariance = np.linalg.inv(x.T * (p * (1 - p)) @ x + np.eye(columns) / 4)
+        mode += covariance @ (x.T @ (y - p) - mode / 4)
+    tolerance = math.sqrt(covariance.diagonal().max()) * (3 if runner.setup.is_rehearsal else 0.3)
+    require_means(runner, fit, {f"beta[{k + 1}]": b for k, b in enumerate(mode)}, tolerance)
+    return gradient_rate(fit)
 
 
-def logistic(shape: str, runner: Runner) -> str:
-    data = runner.scratch / "data.json"
-    rows = 200 if runner.setup.is_rehearsal else 5000
-    beta = write_logistic_data(data, rows, 20)
-    model = ROOT / "bench/gpu/logistic.stan"
-    fit = sample(runner, model, "--data", data, chains=4096, length=50, KILOCHAIN_SHAPE=shape)
-    tolerance = 14 / math.sqrt(rows)  # Five or six of the posterior's standard deviations.
-    require_means(runner, fit, {f"beta[{k + 1}]": b for k, b in enumerate(beta)}, tolerance)
-    rate = gradient_rate(fit)
-    return f"{rate:.3g} gradients/s" + against(runner, "1.2e7", rate >= 1.2e7) * (not shape)
+def small_logistic(runner: Runner, **environment: str) -> str:
+    rate = logistic(5000, 20, 50, runner, **environment)
+    return f"{rate:.3g} gradients/s" + against(runner, "1.2e7", rate >= 1.2e7) * (not environment)
+
+
+def large_logistic(runner: Runner, **environment: str) -> str:
+    if runner.setup.is_rehearsal:
+        environment = {"KILOCHAIN_PRODUCTS": "library"} | environment
+    rate = logistic(100_000, 100, 40, runner, **environment)
+    if runner.setup.is_rehearsal:
+        return f"{rate:.3g} gradients/s"
+    try:
+        share = 4 * 100_000 * 100 * rate / runner.peer("torch_peers", "dgemm")["flops"]
+    except Skipped as reason:
+        return f"{rate:.3g} gradients/s; no DGEMM rate: {reason}"
+    return f"{rate:.3g} gradients/s, {share:.0%} of DGEMM" + against(runner, "half", share >= 0.5)
+
+
+def groups(runner: Runner, **environment: str) -> str:
+    from bench.gpu.cases import case_named
+
+    case = case_named("groups", runner.scratch)
+    fit = sample(runner, case.model, "--data", case.data, chains=4096, length=0, **environment)
+    require_means(runner, fit, {"slope": -0.7, "sigma": 0.8}, tolerance=0.1)
+    return f"{gradient_rate(fit):.3g} gradients/s"
 
 
 def reducer(runner: Runner) -> str:
@@ -102,8 +124,8 @@ def reducer(runner: Runner) -> str:
     return f"{seconds:.3g} s{against(runner, '1 s', seconds < 1)}"
 
 
-def forecaster(preset: str, batch: int, runner: Runner) -> str:
-    """Daily waves with noise of a tenth of their level, on which ND cannot be below 0.08."""
+def train(preset: str, batch: int, runner: Runner) -> tuple[float, float]:
+    """Steps a second and ND, on daily waves with noise that keeps ND above 0.08."""
     is_stand_in = runner.setup.device == "stand-in"
     count, rows, steps = (1, 80, 2) if is_stand_in else (321, 2000, 2000)
     if runner.setup.is_rehearsal:
@@ -122,7 +144,12 @@ def forecaster(preset: str, batch: int, runner: Runner) -> str:
     error = run["metrics"]["ND"]
     if error is None or not (is_stand_in or error < 0.1):
         raise Failed(f"ND is {error}, not below 0.1")
-    return f"{run['steps'] / run['seconds']['train']:.3g} steps/s, start included; ND {error:.3f}"
+    return run["steps"] / run["seconds"]["train"], error
+
+
+def forecaster(preset: str, batch: int, runner: Runner) -> str:
+    rate, error = train(preset, batch, runner)
+    return f"{rate:.3g} steps/s, start included; ND {error:.3f}"
 
 
 def gibbs(runner: Runner, *words: object, chains: int) -> Any:
@@ -171,12 +198,28 @@ def jobs() -> list[Job]:
         Job("baseball, 4,096 chains", partial(baseball_rate, 4096), 20),
         Job("baseball, 65,536 chains", partial(baseball_rate, 65536), 30),
         Job("reducer, 4,096 x 1,000 x 100", reducer, 40),
-        Job("logistic 5,000 x 20, chosen shape", partial(logistic, ""), 20),
+        Job("logistic 5,000 x 20", small_logistic, 20),
+        Job("logistic 100,000 x 100", large_logistic, 60),
         Job("forecaster, tutorial", partial(forecaster, "tutorial", 32), 30),
         Job("forecaster, tutorial, batch 4,096", partial(forecaster, "tutorial", 4096), 20),
         Job("forecaster, default", partial(forecaster, "default", 128), 30),
         Job("galaxies, 16,384 chains", galaxies, 30),
         Job("Nile, 65,536 chains", nile, 20),
         Job("mixture of a million points", large_mixture, 60),
-        *(Job(f"logistic 5,000 x 20, {shape}", partial(logistic, shape), 20) for shape in SHAPES),
+    ]
+
+
+def tuning() -> list[Job]:
+    """The choices that were made by arithmetic, each against its alternatives."""
+
+    def job(name: str, work: Callable[..., str], variable: str, value: str) -> Job:
+        return Job(f"{name}, {value}", partial(work, **{f"KILOCHAIN_{variable}": value}), 60)
+
+    blocks = [f"library:{rows}" for rows in (480, 2400, 24000)]
+    return [
+        *(job("baseball", partial(baseball_rate, 65536), "SHAPE", shape) for shape in SHAPES[:3]),
+        *(job("groups", groups, "SHAPE", shape) for shape in ("32x1", "32x8", "1x32", "1x64")),
+        *(job("logistic 5,000", small_logistic, "SHAPE", shape) for shape in SHAPES),
+        job("logistic 5,000", small_logistic, "PRODUCTS", "library"),
+        *(job("logistic 100,000", large_logistic, "PRODUCTS", block) for block in blocks),
     ]

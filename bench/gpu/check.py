@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import TextIO
 
-from bench.gpu import benchmarks, bundle, suites
+from bench.gpu import benchmarks, bundle, peers, suites
 from bench.gpu.jobs import ROOT, Failed, Job, Runner, Setup, Skipped
 
 TOTAL_SECONDS = 520
@@ -27,6 +27,7 @@ class Part:
     jobs: list[Job]
     share: int  # Of the time that is left when it starts, against the parts still to come.
     is_timed: bool = False  # Then its jobs run one at a time.
+    is_usual: bool = True  # Otherwise it runs only by name.
 
 
 def all_parts() -> dict[str, Part]:
@@ -35,6 +36,8 @@ def all_parts() -> dict[str, Part]:
         "memcheck": Part(suites.sanitized("memcheck"), 2),
         "racecheck": Part(suites.sanitized("racecheck"), 2),
         "benchmarks": Part(benchmarks.jobs(), 3, is_timed=True),
+        "peers": Part(peers.jobs(), 3, is_timed=True, is_usual=False),
+        "tuning": Part(benchmarks.tuning(), 3, is_timed=True, is_usual=False),
     }
 
 
@@ -54,7 +57,7 @@ def run_job(setup: Setup, deadline: float, job: Job) -> Result:
         runner = Runner(setup, Path(scratch), deadline)
         try:
             outcome, finding = "pass", job.work(runner)
-        except Skipped as reason:
+        except (Skipped, ModuleNotFoundError) as reason:
             outcome, finding = "skipped", str(reason)
         except Failed as reason:
             outcome, finding = "FAIL", str(reason)
@@ -115,7 +118,7 @@ def read_options() -> tuple[argparse.Namespace, dict[str, Part]]:
     """With the parts and jobs that they choose."""
     parts = all_parts()
     parser = argparse.ArgumentParser(prog="bench/gpu_check", description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)} (all)")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}")
     parser.add_argument("--only", default="", metavar="TEXT", help="jobs whose names hold this")
     parser.add_argument(
         "--log",
@@ -132,7 +135,7 @@ def read_options() -> tuple[argparse.Namespace, dict[str, Part]]:
     chosen = {
         name: replace(part, jobs=jobs)
         for name, part in parts.items()
-        if name in (options.parts or parts)
+        if (name in options.parts if options.parts else part.is_usual)
         and (jobs := [job for job in part.jobs if options.only in job.name])
     }
     if not chosen:

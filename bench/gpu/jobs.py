@@ -3,9 +3,11 @@
 import json
 import math
 import os
+import re
 import shlex
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -70,12 +72,23 @@ class Runner:
         return subprocess.CompletedProcess(command, process.returncode, output, messages)
 
     def kilochain(self, *words: object, **environment: str) -> Any:
-        """What a command prints with --json, on the device under check."""
-        device = "cpu" if self.setup.device == "cpu" else "cuda"
+        """What a command prints with --json, on the device under check unless it names one."""
+        if "--device" not in words:
+            words = (*words, "--device", "cpu" if self.setup.device == "cpu" else "cuda")
         program = self.setup.programs / "kilochain"
-        done = self.run(program, *words, "--device", device, "--json", **environment)
+        done = self.run(program, *words, "--json", **environment)
         if done.returncode != 0:
             raise Failed(done.stderr.strip().partition("\n")[0] or f"status {done.returncode}")
+        return json.loads(done.stdout)
+
+    def peer(self, module: str, *words: object) -> Any:
+        """What a module of this folder prints. It has a process of its own, to free the card."""
+        device = "cpu" if self.setup.is_rehearsal else "cuda"
+        done = self.run(sys.executable, "-B", "-m", f"bench.gpu.{module}", device, *words)
+        if missing := re.search("No module named .*", done.stderr):
+            raise Skipped(missing[0])
+        if done.returncode != 0:
+            raise Failed(done.stderr.strip().rpartition("\n")[2])
         return json.loads(done.stdout)
 
 
