@@ -169,7 +169,10 @@ void nuts_warn(const Nuts *nuts) {
     }
     if (nuts->warmup.stage != STAGE_WARM)
         return;
-    nuts->run->fit->run.rejections = (int64_t)rejections;
+    // Chains that were ahead when a run was stopped have tallied iterations that it does not hold.
+    kc_run *record = &nuts->run->fit->run;
+    const double held = (double)record->chains * record->draws * record->thin;
+    record->rejections = llround(rejections * held / fmax(iterations, 1));
     const char *cause = sampler_main_cause(sampler);
     if (cause && rejections >= COMMON_REJECTION_RATE * iterations)
         fit_warn(nuts->run->fit,

@@ -3,7 +3,7 @@
 #include "host/run/parts.h"
 
 // After each checkpoint a run works for this long, and for this many times as long as it took.
-static const double LEAST_INTERVAL = 1, WORK_PER_CHECKPOINT = 50;
+static const double LEAST_INTERVAL = 2, WORK_PER_CHECKPOINT = 50;
 
 // Draws are written once there are this many bytes, so that Ctrl-C never has many to wait for.
 static const double MOST_UNWRITTEN = 0x1p25;
@@ -129,10 +129,8 @@ kc_status run_extend(Run *run, int goal, kc_error *error) {
 
 static kc_status save_whole(Run *run, kc_error *error) {
     const kc_fit *earlier = run->store->earlier;
-    const bool was_whole = earlier && !earlier->run.is_partial;
-    if (was_whole && earlier->run.draws == run->fit->run.draws)
-        return staging_commit(&run->store->staging, error);
-    if (was_whole) // Its arrays are about to change shape, one by one.
+    // A whole fit's arrays are about to change shape, one by one.
+    if (earlier && !earlier->run.is_partial && earlier->run.draws != run->fit->run.draws)
         TRY(save(run, true, error));
     return save(run, false, error);
 }

@@ -13,11 +13,11 @@ typedef struct {
     kc_fit *fit;           // Its run counts the draws so far. The caller's, after run_close.
     int goal;              // The draws that each chain is to have.
     const int64_t *places; // [sampler's column], on the device: its column in the fit, or -1.
+    Store *store;          // NULL without an output.
+    Arena *arena;
 
     // The rest is this folder's own.
-    Arena *arena;
     const kc_chain_options *options;
-    Store *store;          // NULL without an output.
     json_object *settings; // What a resumed run must share with this one...
     json_object *earlier;  // ...and the header of the checkpoint that this one resumes, or NULL.
     GPtrArray *offered;    // Of Offer: the sampler's variables, kept or not.

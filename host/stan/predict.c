@@ -98,7 +98,7 @@ kc_status kc_predict(const kc_model *model, kc_data *data, const kc_fit *fit,
         return FAIL(error, KC_BAD_OPTION, "predictions cannot be resumed; make them again");
     g_autoptr(Arena) arena = arena_new();
     Run *run = NULL;
-    kc_chain_options chains = {.storage = options->storage};
+    kc_chain_options chains = {.progress = options->progress, .storage = options->storage};
     TRY(run_open(arena, "predict", &chains, &run, error));
     Instance instance = {.arena = arena, .ast = &model->ast, .progress = &options->progress};
     Generation *generation = NULL;

@@ -52,8 +52,8 @@ static bool next_piece(Piece *piece, int most, int end) {
     return piece->count > 0 && piece->variable->columns > 0;
 }
 
-static int draws_a_piece(int64_t values_a_draw) {
-    return (int)MAX(PIECE_VALUES / MAX(values_a_draw, 1), 1);
+static int draws_a_piece(const kc_fit *fit, int64_t values_a_draw) {
+    return (int)MAX(MIN(PIECE_VALUES, fit_window_values(fit)) / MAX(values_a_draw, 1), 1);
 }
 
 static const char *piece_path(const Piece *piece, Arena *arena) {
@@ -111,7 +111,7 @@ static kc_status read_variable(const Chunks *chunks, Piece piece, Slab slab, dou
     const kc_fit *fit = chunks->fit;
     g_autoptr(Arena) arena = arena_new();
     const int64_t values = slab.columns * fit->run.chains, width = slab.columns * slab.chains;
-    const int most = MIN(draws_a_piece(values), slab.draws);
+    const int most = MIN(draws_a_piece(fit, values), slab.draws);
     Buffer buffer;
     TRY(buffer_new(fit, most * values, arena, &buffer, error));
     while (next_piece(&piece, most, slab.first_draw + slab.draws)) {
@@ -206,7 +206,7 @@ kc_status chunks_open(const char *path, const kc_fit *fit, const StoredVariable 
                       Chunks **result, kc_error *error) {
     TRY(chunks_new(path, fit, 0, result, error));
     Chunks *chunks = *result;
-    chunks->draws = fit->run.draws;
+    chunks->draws = chunks->flushed = fit->run.draws;
     for (guint i = 0; i < fit->variables->len; i++) {
         chunks->stored[i] = stored[i];
         chunks->arrays[i].chunk[1] = stored[i].chunk_draws;
@@ -216,6 +216,11 @@ kc_status chunks_open(const char *path, const kc_fit *fit, const StoredVariable 
 }
 
 // --- Writing.
+
+static int start_flushing(int file) {
+    sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WRITE); // Only a hint.
+    return 0;
+}
 
 static bool write_piece(const Chunks *chunks, const Piece *piece, const void *bytes) {
     const off_t offset = piece_offset(piece), whole = (off_t)zarr_chunk_bytes(piece->array);
@@ -227,7 +232,7 @@ static bool write_piece(const Chunks *chunks, const Piece *piece, const void *by
         return false;
     // The disk starts on a large chunk now, so that a checkpoint has little to wait for.
     if (offset + (off_t)count == whole && whole > PIECE_VALUES * (off_t)sizeof(double))
-        sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WRITE);
+        start_flushing(file);
     return close(g_steal_fd(&file)) == 0;
 }
 
@@ -260,7 +265,7 @@ kc_status chunks_append(Chunks *chunks, kc_error *error) {
     for (guint i = 0; i < fit->variables->len && chunks->draws < end; i++) {
         g_autoptr(Arena) arena = arena_new();
         Piece piece = piece_before(chunks, i, chunks->draws);
-        const int most = MIN(draws_a_piece(draw_values(&piece)), end - chunks->draws);
+        const int most = MIN(draws_a_piece(fit, draw_values(&piece)), end - chunks->draws);
         Buffer buffer;
         TRY(buffer_new(fit, most * draw_values(&piece), arena, &buffer, error));
         while (next_piece(&piece, most, end))
@@ -270,16 +275,22 @@ kc_status chunks_append(Chunks *chunks, kc_error *error) {
     return KC_OK;
 }
 
-kc_status chunks_flush(Chunks *chunks, kc_error *error) {
-    const kc_fit *fit = chunks->fit;
-    for (guint i = 0; i < fit->variables->len; i++) {
+static bool for_unflushed(const Chunks *chunks, int (*act)(int file)) {
+    for (guint i = 0; i < chunks->fit->variables->len; i++) {
         Piece piece = piece_before(chunks, i, chunks->flushed);
         while (next_piece(&piece, G_MAXINT, chunks->draws)) {
             g_auto(Descriptor) file = open_piece(chunks, &piece, O_WRONLY);
-            if (file < 0 || fdatasync(file) != 0)
-                return fail_to_write(chunks->name, error);
+            if (file < 0 || act(file) != 0)
+                return false;
         }
     }
+    return true;
+}
+
+kc_status chunks_flush(Chunks *chunks, kc_error *error) {
+    // All are started first, so that the disk is waited for once and not for each.
+    if (!for_unflushed(chunks, start_flushing) || !for_unflushed(chunks, fdatasync))
+        return fail_to_write(chunks->name, error);
     chunks->flushed = chunks->draws;
     return KC_OK;
 }

@@ -210,6 +210,9 @@ static kc_status replace(const Staging *staging, kc_error *error) {
     if (g_file_test(earlier, G_FILE_TEST_IS_DIR) &&
         check_leftover(staging, earlier, error) == KC_OK)
         remove_tree(earlier); // From a run that was killed in the lines below.
+    // A power cut must not find the earlier one deleted and its successor still in memory.
+    if (syncfs(staging->folder) != 0)
+        return fail_to_write(path, error);
     if (rename_to_new(path, earlier) != 0)
         return fail_to_write(earlier, error);
     if (rename(partial, path) != 0) {

@@ -89,9 +89,9 @@ static kc_status write_root(Store *store, GBytes *checkpoint, bool flushes, kc_e
 kc_status store_save(Store *store, GBytes *checkpoint, kc_error *error) {
     Staging *staging = &store->staging;
     const bool is_partial = store->chunks->fit->run.is_partial;
-    // A power cut must not find an earlier fit or checkpoint gone and its successor still in
-    // memory. A run that ends before its first checkpoint puts nothing at risk, and need not wait.
-    const bool flushes = is_partial || staging->holds_fit || staging_would_replace(staging);
+    // A checkpoint must outlast a power cut, and so must whatever takes its place. A run that ends
+    // before its first puts nothing at risk, and need not wait for the disk.
+    const bool flushes = is_partial || staging->holds_fit;
     TRY(chunks_append(store->chunks, error));
     if (flushes)
         TRY(chunks_flush(store->chunks, error));

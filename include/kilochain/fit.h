@@ -107,7 +107,8 @@ KC_API void kc_fit_name_observed(kc_fit *fit, const char *const *names, int coun
 KC_API kc_status kc_fit_check_output(const char *path, bool overwrite, kc_error *error);
 
 // Writes and reads a Zarr v3 folder in ArviZ's layout. The folder appears only once it is whole,
-// and `overwrite` replaces nothing but an earlier fit.
+// and `overwrite` replaces nothing but an earlier fit. It has no checkpoint to resume from. A fit
+// that is large for the memory is read as it is needed, so its folder must outlast it.
 KC_API kc_status kc_fit_write(const kc_fit *fit, const char *path, bool overwrite, kc_error *error);
 KC_API kc_status kc_fit_read(const char *path, kc_device_options device, kc_fit **fit,
                              kc_error *error);

@@ -95,3 +95,18 @@ def test_awkward_variables_keep_their_shapes(kilochain, tmp_path):
     assert posterior["nothing"].shape == (4, 50, 0)
     assert posterior["seven"].dtype == np.int64
     assert (posterior["seven"] == 7).all()
+
+
+def test_an_extended_fit_opens_whole_with_nan_where_a_draw_was_rejected(kilochain, tmp_path):
+    model, path = tmp_path / "rejects.stan", tmp_path / "fit.zarr"
+    model.write_text(
+        "parameters { real x; } model { x ~ std_normal(); }"
+        'generated quantities { int one = 1; if (x > 1) reject("large"); }'
+    )
+    for draws in 50, 1200:
+        kilochain.run(
+            "sample", model, "--chains", 4, "--draws", draws, "--output", path, "--resume"
+        )
+    posterior = open_fit(path).posterior
+    assert posterior["x"].shape == (4, 1200)
+    np.testing.assert_array_equal(posterior["one"], np.where(posterior["x"] > 1, np.nan, 1))

@@ -52,7 +52,7 @@ Fit numbered_fit(int chains, int draws, const vector<kc_variable> &variables) {
     return fit;
 }
 
-// fixtures/version1.zarr is this fit, as kc_fit_write stored it in version 1 of the format.
+// fixtures/versionN.zarr is this fit, as kc_fit_write stored it in version N of the format.
 Fit small_fit() {
     Fit fit = numbered_fit(2, 3,
                            {{"L", KC_PARAMETER, 2, {2, 3}, false, true},
@@ -185,6 +185,10 @@ TEST_F(Store, GivesBackTheSameFit) {
 
 TEST_F(Store, ReadsVersion1) {
     expect_equal(read_fit(source_path("tests/formats/fixtures/version1.zarr")), small_fit());
+}
+
+TEST_F(Store, ReadsVersion2) {
+    expect_equal(read_fit(source_path("tests/formats/fixtures/version2.zarr")), small_fit());
 }
 
 TEST_F(Store, KeepsAwkwardVariables) {

@@ -5,7 +5,6 @@
 // one that has no sampler's statistics.
 #include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "host/formats/csv.h"
 #include "host/formats/decimal.h"
@@ -162,8 +161,5 @@ kc_status export_stan_csv(const Export *export, const char *path, kc_error *erro
             return fail_to_write(path, error);
         TRY(write_config(export, staging.partial, stem, id, path, error));
     }
-    // A power cut must not find the earlier export deleted and this one still in memory.
-    if (staging_would_replace(&staging) && syncfs(staging.folder) != 0)
-        return fail_to_write(path, error);
     return staging_commit(&staging, error);
 }
