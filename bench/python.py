@@ -15,8 +15,10 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -80,11 +82,16 @@ def seconds(work: Callable[[], object], clock: Clock) -> float:
 
 def own_seconds(work: Callable[[], object], clock: Clock) -> float:
     """The time of the work, less that inside the library's functions."""
-    native: Any = sys.modules["kilochain._native"]
-    call, inside = native.call, []
-    native.call = lambda *arguments: inside.append(seconds(lambda: call(*arguments), clock))
-    total = seconds(work, clock)
-    native.call = call
+    call, inside = sys.modules["kilochain._native"].call, []
+
+    def timed_call(*arguments: object) -> None:
+        inside.append(seconds(lambda: call(*arguments), clock))
+
+    with ExitStack() as patches:
+        for name, module in list(sys.modules.items()):
+            if name.startswith("kilochain.") and hasattr(module, "call"):
+                patches.enter_context(mock.patch.object(module, "call", timed_call))
+        total = seconds(work, clock)
     return total - sum(inside)
 
 
