@@ -6,6 +6,7 @@ import itertools
 import os
 import tempfile
 import threading
+import weakref
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -308,15 +309,17 @@ def _warnings(summary: CData) -> list[str]:
 
 
 def _unpickle(files: dict[str, bytes]) -> Fit:
-    with tempfile.TemporaryDirectory() as folder:
-        for name, contents in files.items():
-            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-            Path(folder, name).write_bytes(contents)
-        return load(Path(folder, "fit"))
+    folder = tempfile.TemporaryDirectory()
+    for name, contents in files.items():
+        Path(folder.name, name).parent.mkdir(parents=True, exist_ok=True)
+        Path(folder.name, name).write_bytes(contents)
+    fit = load(Path(folder.name, "fit"))
+    weakref.finalize(fit, folder.cleanup)  # A large fit is read as it is needed.
+    return fit
 
 
 def load(path: StrPath, *, device: Device = "auto", threads: int | None = None) -> Fit:
-    """Opens a fit that was saved."""
+    """Opens a fit that was saved. A large one is read as needed, so keep its folder."""
     return Fit(create(lib.kc_fit_read, c_text(path), device_options(device, threads)))
 
 
