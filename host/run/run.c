@@ -166,8 +166,8 @@ kc_status run_close(Run *run, kc_status status, kc_fit **result, kc_error *error
     }
     fit->run.is_partial = !is_whole;
     const bool is_cut_short = status == KC_INTERRUPTED || run->is_broken;
-    const bool is_readable =
-        fit->run.draws > 0 && (!fit->source || (!run->is_broken && run->store->staging.holds_fit));
+    const bool is_stored = run->store && !run->is_broken && run->store->staging.holds_fit;
+    const bool is_readable = fit->run.draws > 0 && (!fit->source || is_stored);
     if (status == KC_OK || (run->options->storage.returns_partial && is_cut_short && is_readable))
         *result = g_steal_pointer(&run->fit);
     return status;

@@ -14,6 +14,7 @@
 
 // Values that are moved at once. They stay in a CPU's cache from one step of the move to the next.
 enum { PIECE_VALUES = 1 << 17 };
+enum { LARGE_CHUNK_BYTES = 1 << 22 };
 
 // Consecutive draws of one variable, within one chunk.
 typedef struct {
@@ -231,7 +232,7 @@ static bool write_piece(const Chunks *chunks, const Piece *piece, const void *by
         !write_at(file, bytes, count, offset))
         return false;
     // The disk starts on a large chunk now, so that a checkpoint has little to wait for.
-    if (offset + (off_t)count == whole && whole > PIECE_VALUES * (off_t)sizeof(double))
+    if (offset + (off_t)count == whole && whole >= LARGE_CHUNK_BYTES)
         start_flushing(file);
     return close(g_steal_fd(&file)) == 0;
 }
