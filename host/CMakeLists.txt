@@ -10,7 +10,7 @@ file(GLOB_RECURSE embedded CONFIGURE_DEPENDS
 embed_files(${CMAKE_CURRENT_BINARY_DIR}/embedded_files.c ${embedded})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/host/(cli|device/cuda)/")
+list(FILTER sources EXCLUDE REGEX "/host/(cli|device/cuda|device/mpi)/")
 
 # The tests link these objects directly, to reach what the shared library hides.
 add_library(host OBJECT ${sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded_files.c)
@@ -26,3 +26,4 @@ add_dependencies(product kilochain)
 
 add_subdirectory(cli)
 add_subdirectory(device/cuda)
+add_subdirectory(device/mpi)

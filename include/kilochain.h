@@ -15,6 +15,7 @@
 #include "kilochain/fit.h"
 #include "kilochain/forecast.h"
 #include "kilochain/mixture.h"
+#include "kilochain/ranks.h"
 #include "kilochain/report.h"
 #include "kilochain/stan.h"
 #include "kilochain/summary.h"

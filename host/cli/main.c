@@ -38,6 +38,10 @@ static const Command PROGRAM = {
 };
 
 static kc_status run(Cli *cli, kc_error *error) {
+    bool is_first = false;
+    TRY(kc_ranks_join((const char *const *)cli->argv + 1, &is_first, error));
+    if (!is_first)
+        return KC_OK;
     if (cli->argc == 2 && g_str_equal(cli->argv[1], "--version"))
         printf("kilochain %s\n", kc_version());
     else

@@ -40,6 +40,9 @@ struct Backend {
     kc_status (*load_prebuilt)(Backend *self, void **module, kc_error *error);
     kc_status (*find)(Backend *self, void *module, const char *name, Kernel **kernel,
                       kc_error *error);
+    // The size of the argument structure of the kernel of this name.
+    kc_status (*measure_args)(Backend *self, void *module, const char *name, size_t *bytes,
+                              kc_error *error);
     kc_status (*launch)(Backend *self, Kernel *kernel, Grid grid, const void *args,
                         kc_error *error);
 
@@ -53,11 +56,17 @@ struct Backend {
 
 kc_status cpu_backend_open(int threads, Backend **backend, kc_error *error);
 
-// The CUDA module exports one function of this type, under this name.
-typedef kc_status CudaBackendOpen(Backend **backend, kc_error *error);
+// The CUDA module exports one function of this type, under this name. `place` chooses among the
+// visible GPUs, counting round, for this thread.
+typedef kc_status CudaBackendOpen(int place, Backend **backend, kc_error *error);
 #define CUDA_BACKEND_OPEN "kilochain_cuda_open"
+
+// That of device_open.
+kc_status backend_open(kc_device_options options, double cpu_seconds, Backend **backend,
+                       kc_error *error);
 
 // Takes ownership of the back end.
 Device *device_new(Backend *backend);
+Backend *device_backend(Device *device);
 
 #endif

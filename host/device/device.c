@@ -62,6 +62,8 @@ Device *device_new(Backend *backend) {
     return device;
 }
 
+Backend *device_backend(Device *device) { return device->backend; }
+
 Device *device_ref(Device *device) {
     g_atomic_ref_count_inc(&device->references);
     return device;
@@ -92,6 +94,11 @@ const volatile int32_t *device_cancel_flag(const Device *device) {
 static void refuse_in_step(Device *device, const char *action) {
     if (device->in_step && device->failure.status == KC_OK)
         error_set(&device->failure, KC_FAILED, "a repeated step cannot %s", action);
+}
+
+void device_fail(Device *device, const kc_error *failure) {
+    if (device->failure.status == KC_OK)
+        device->failure = *failure;
 }
 
 kc_status device_finish(Device *device, kc_error *error) {

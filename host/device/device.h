@@ -31,6 +31,9 @@ const DeviceTraits *device_traits(const Device *device);
 // Waits for all queued work and reports the first failure.
 kc_status device_finish(Device *device, kc_error *error);
 
+// Makes this its failure unless it has one, when work that its own depends on has failed elsewhere.
+void device_fail(Device *device, const kc_error *failure);
+
 // While this is set, from any thread, a compiler that can be stopped is, and fails.
 void device_set_cancelled(Device *device, bool is_cancelled);
 

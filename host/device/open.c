@@ -3,6 +3,7 @@
 
 #include "host/device/backend.h"
 #include "host/device/modules.h"
+#include "host/device/ranks/ranks.h"
 
 enum { MAX_THREADS = 4096 };
 
@@ -19,11 +20,11 @@ static kc_status open_cuda(Backend **backend, kc_error *error) {
     CudaBackendOpen *open = module ? (CudaBackendOpen *)dlsym(module, CUDA_BACKEND_OPEN) : NULL;
     if (!open)
         return FAIL(error, KC_FAILED, "cannot load CUDA support: %s", dlerror());
-    return open(backend, error);
+    return open(ranks_place(), backend, error);
 }
 
-static kc_status open_backend(kc_device_options options, double cpu_seconds, Backend **backend,
-                              kc_error *error) {
+static kc_status open_kind(kc_device_options options, double cpu_seconds, Backend **backend,
+                           kc_error *error) {
     if (options.threads < 0 || options.threads > MAX_THREADS)
         return FAIL(error, KC_BAD_OPTION, "threads must be from 1 to %d", MAX_THREADS);
     if ((unsigned)options.kind > KC_DEVICE_CUDA)
@@ -31,20 +32,27 @@ static kc_status open_backend(kc_device_options options, double cpu_seconds, Bac
     if (options.kind == KC_DEVICE_CUDA)
         return open_cuda(backend, error);
     // The device decides the defaults, which must not depend on the thread count: so use the cores.
-    const bool gpu_pays = cpu_seconds / g_get_num_processors() > GPU_START_SECONDS;
+    const bool gpu_pays = cpu_seconds / ranks_machine_cores() > GPU_START_SECONDS;
     kc_error no_gpu;
     if (options.kind == KC_DEVICE_AUTO && gpu_pays && open_cuda(backend, &no_gpu) == KC_OK)
         return KC_OK;
-    return cpu_backend_open(options.threads, backend, error);
+    return cpu_backend_open(options.threads > 0 ? options.threads : ranks_threads(), backend,
+                            error);
+}
+
+kc_status backend_open(kc_device_options options, double cpu_seconds, Backend **backend,
+                       kc_error *error) {
+    TRY(open_kind(options, cpu_seconds, backend, error));
+    uint64_t *memory = &(*backend)->traits.info.memory_bytes;
+    if (options.memory_bytes > 0)
+        *memory = MIN(*memory, options.memory_bytes);
+    return KC_OK;
 }
 
 kc_status device_open(kc_device_options options, double cpu_seconds, Device **device,
                       kc_error *error) {
     Backend *backend = NULL;
-    TRY(open_backend(options, cpu_seconds, &backend, error));
-    uint64_t *memory = &backend->traits.info.memory_bytes;
-    if (options.memory_bytes > 0)
-        *memory = MIN(*memory, options.memory_bytes);
+    TRY(backend_open(options, cpu_seconds, &backend, error));
     *device = device_new(backend);
     return KC_OK;
 }

@@ -130,7 +130,7 @@ Kernel *dlm_kernel(const DlmLauncher *launcher, const char *name) {
 void dlm_launch(const DlmLauncher *launcher, Kernel *kernel, DlmArgs *args) {
     const int lanes = device_traits(launcher->device)->info.lanes;
     for (int64_t first = 0; first < launcher->tiles; first += launcher->tiles_at_once) {
-        args->first_tile = first;
+        args->first_tile = launcher->first_tile + first;
         const Grid grid = {MIN(launcher->tiles_at_once, launcher->tiles - first), lanes};
         device_launch(launcher->device, kernel, grid, args);
     }

@@ -12,12 +12,18 @@
 
 enum { LEAST_CHAINS = 8, CPU_CHAINS = 32, MAX_ROUNDS = 10000, LEAPS_A_ROUND = 8, LESSONS = 4 };
 
+// What one device has.
 typedef struct {
-    Run *run;
-    kc_fit *fit;
     DlmLauncher launcher;
     DlmSampleArgs args;
     Kernel *start, *forget_sums, *sweep;
+} Worker;
+
+typedef struct {
+    Run *run;
+    kc_fit *fit;
+    Spread spread;
+    Worker *workers;     // [share]
     double *guides;      // [series][guide], the host's copy.
     double *chains;      // Room for the host's copy of the chains' memory.
     size_t series_cells; // Doubles of that memory for each series.
@@ -100,57 +106,85 @@ static size_t guide_bytes(const DlmSampleArgs *args) {
     return sizeof(double) * args->series * GUIDE_SIZE(args->model.variances);
 }
 
-static size_t chain_bytes(const Sampler *sampler) {
-    return sizeof(double) * sampler->args.series * sampler->series_cells;
+static kc_status load_kernels(Worker *worker, const DlmProblem *problem, kc_fit *fit,
+                              kc_error *error) {
+    const double start = clock_seconds();
+    TRY(dlm_compile(problem, &worker->launcher, error));
+    worker->start = dlm_kernel(&worker->launcher, "dlm_start");
+    worker->forget_sums = dlm_kernel(&worker->launcher, "dlm_forget_sums");
+    worker->sweep = dlm_kernel(&worker->launcher, "dlm_sweep");
+    fit->run.seconds.compile += clock_seconds() - start;
+    return KC_OK;
 }
 
-static kc_status load_kernels(Sampler *sampler, const DlmProblem *problem, kc_error *error) {
-    const double start = clock_seconds();
-    TRY(dlm_compile(problem, &sampler->launcher, error));
-    sampler->start = dlm_kernel(&sampler->launcher, "dlm_start");
-    sampler->forget_sums = dlm_kernel(&sampler->launcher, "dlm_forget_sums");
-    sampler->sweep = dlm_kernel(&sampler->launcher, "dlm_sweep");
-    sampler->fit->run.seconds.compile += clock_seconds() - start;
-    return device_finish(sampler->fit->device, error);
+static void launch(Worker *worker, Kernel *kernel) {
+    dlm_launch(&worker->launcher, kernel, &worker->args.model);
+}
+
+// Gives a share's worker its data, memory and kernels, and starts its chains.
+static kc_status equip(Sampler *sampler, int share, const DlmProblem *problem,
+                       const DlmPriors *priors, Arena *arena, kc_error *error) {
+    const Share *own = &sampler->spread.shares.items[share];
+    Device *device = own->device;
+    Worker *worker = &sampler->workers[share];
+    DlmSampleArgs *args = &worker->args;
+    const int64_t variances = problem->variances;
+    worker->launcher =
+        (DlmLauncher){device, "kernels/dlm/sweep.c", own->tiles,
+                      .progress = &sampler->run->options->progress, .first_tile = own->first_tile};
+    TRY(dlm_upload(problem, priors->spare_scale, &worker->launcher, arena, &args->model, error));
+    args->priors = device_clone(device, arena, priors->priors, args->series * variances,
+                                sizeof(VariancePrior));
+    args->guides = device_clone(device, arena, priors->guides, guide_bytes(args), 1);
+    args->chains = spread_enlist(&sampler->spread, share, &args->schedule,
+                                 CHAIN_SLOTS(variances) * device_traits(device)->info.lanes);
+    TRY(load_kernels(worker, problem, sampler->fit, error));
+    launch(worker, worker->start);
+    launch(worker, worker->forget_sums);
+    return device_finish(device, error);
 }
 
 static kc_status prepare(Sampler *sampler, const DlmProblem *problem, const kc_dlm_options *options,
                          const DlmPriors *priors, Arena *arena, kc_error *error) {
-    kc_fit *fit = sampler->fit;
-    Device *device = fit->device;
-    const int64_t series = problem->series->count, variances = problem->variances;
-    DlmSampleArgs *args = &sampler->args;
-    *args = (DlmSampleArgs){
+    DlmSampleArgs common = {
         .columns = add_variables(sampler->run, problem, options->keeps_states),
-        .series = (int)series,
+        .series = (int)problem->series->count,
         .leaps = options->marginal_moves * LEAPS_A_ROUND,
-        .steps = options->marginal_moves * (int)variances,
-        .priors =
-            device_clone(device, arena, priors->priors, series * variances, sizeof(VariancePrior)),
+        .steps = options->marginal_moves * problem->variances,
     };
-    TRY(gibbs_schedule(sampler->run, 1, &args->schedule, error));
-    sampler->launcher =
-        (DlmLauncher){device, "kernels/dlm/sweep.c", .tiles = series * gibbs_tiles(fit),
-                      .progress = &options->chains.progress};
-    TRY(dlm_upload(problem, priors->spare_scale, &sampler->launcher, arena, &args->model, error));
+    TRY(gibbs_schedule(sampler->run, 1, &common.schedule, error));
+    Spread *spread = &sampler->spread;
+    TRY(spread_open(spread, sampler->run, common.series, error));
+    sampler->workers = ARENA_NEW(arena, Worker, spread->shares.count);
+    for (int share = 0; share < spread->shares.count; share++) {
+        sampler->workers[share].args = common;
+        TRY(equip(sampler, share, problem, priors, arena, error));
+    }
     sampler->guides = priors->guides;
-    args->guides = device_clone(device, arena, priors->guides, guide_bytes(args), 1);
-    sampler->series_cells =
-        CHAIN_SLOTS(variances) * gibbs_tiles(fit) * device_traits(device)->info.lanes;
-    args->chains = device_allocate(device, arena, series * sampler->series_cells, sizeof(double));
-    device_zero(device, args->chains, chain_bytes(sampler));
-    sampler->chains = arena_try_allocate(arena, series * sampler->series_cells, sizeof(double));
+    sampler->series_cells = gibbs_tiles(sampler->fit) * spread->tile_values;
+    sampler->chains =
+        arena_try_allocate(arena, common.series * sampler->series_cells, sizeof(double));
     if (!sampler->chains)
         return FAIL(error, KC_FAILED, "out of memory; take fewer chains or series");
-    return load_kernels(sampler, problem, error);
+    return KC_OK;
+}
+
+static void upload_guides(const Sampler *sampler) {
+    for (int share = 0; share < sampler->spread.shares.count; share++) {
+        const Worker *worker = &sampler->workers[share];
+        device_upload(worker->launcher.device, worker->args.guides, sampler->guides,
+                      guide_bytes(&worker->args));
+    }
 }
 
 // Pools each series' chains into a new guide. A failure stays with the device.
 static void learn(Sampler *sampler, int sweep) {
-    DlmSampleArgs *args = &sampler->args;
+    const DlmSampleArgs *args = &sampler->workers[0].args;
     Device *device = sampler->fit->device;
     kc_error kept_by_device;
-    if (device_download(device, sampler->chains, args->chains, chain_bytes(sampler),
+    spread_gather(&sampler->spread);
+    if (device_download(device, sampler->chains, args->chains,
+                        sizeof(double) * args->series * sampler->series_cells,
                         &kept_by_device) != KC_OK)
         return;
     const int variances = args->model.variances;
@@ -159,8 +193,9 @@ static void learn(Sampler *sampler, int sweep) {
                                  device_traits(device)->info.lanes, sweep - sampler->latest_lesson};
         guide_learn(sampler->guides + s * GUIDE_SIZE(variances), variances, &sums);
     }
-    device_upload(device, args->guides, sampler->guides, guide_bytes(args));
-    dlm_launch(&sampler->launcher, sampler->forget_sums, &args->model);
+    upload_guides(sampler);
+    for (int share = 0; share < sampler->spread.shares.count; share++)
+        launch(&sampler->workers[share], sampler->workers[share].forget_sums);
     sampler->latest_lesson = sweep;
 }
 
@@ -172,25 +207,34 @@ static int next_lesson(int warmup, int sweep) {
     return G_MAXINT;
 }
 
+static void launch_share(void *context, int share, int first, int count) {
+    Worker *worker = &((Sampler *)context)->workers[share];
+    worker->args.schedule.first = first;
+    worker->args.schedule.count = count;
+    launch(worker, worker->sweep);
+}
+
 static void launch_sweeps(void *context, int first, int count) {
     Sampler *sampler = context;
-    Schedule *schedule = &sampler->args.schedule;
-    for (const int end = first + count; first < end; first += schedule->count) {
-        const int lesson = next_lesson(schedule->warmup, first);
-        schedule->first = first;
-        schedule->count = MIN(end, lesson) - first;
-        dlm_launch(&sampler->launcher, sampler->sweep, &sampler->args.model);
-        if (lesson <= MIN(end, schedule->warmup))
+    const int warmup = sampler->workers[0].args.schedule.warmup, end = first + count;
+    while (first < end) {
+        const int lesson = next_lesson(warmup, first), stop = MIN(end, lesson);
+        spread_sweep(&sampler->spread, launch_share, sampler, first, stop - first);
+        if (lesson <= MIN(end, warmup))
             learn(sampler, lesson);
+        first = stop;
     }
 }
 
 static void list_state(void *context, SamplerState *state) {
     Sampler *sampler = context;
+    const DlmSampleArgs *args = &sampler->workers[0].args;
     STATE_OF(state, sampler->latest_lesson);
-    state_on_host(state, sampler->guides, guide_bytes(&sampler->args));
-    state_on_device(state, sampler->args.guides, guide_bytes(&sampler->args));
-    state_on_device(state, sampler->args.chains, chain_bytes(sampler));
+    state_on_host(state, sampler->guides, guide_bytes(args));
+    state_on_device(state, args->guides, guide_bytes(args));
+    spread_list_state(&sampler->spread, state);
+    if (!state->saved)
+        upload_guides(sampler);
 }
 
 static uint32_t add_to_checksum(uint32_t checksum, const void *numbers, int64_t count) {
@@ -255,8 +299,7 @@ kc_status kc_dlm(const kc_dlm_model *model, const kc_columns *series, const kc_d
     label_rows(run->fit, &problem, options.keeps_states);
     keep_inputs(run->fit, &problem);
     dlm_warn(run->fit, &problem, &options);
-    dlm_launch(&sampler.launcher, sampler.start, &sampler.args.model);
-    dlm_launch(&sampler.launcher, sampler.forget_sums, &sampler.args.model);
-    const Sweeper sweeper = {&sampler.args.schedule, launch_sweeps, list_state, &sampler};
+    const Sweeper sweeper = {&sampler.workers[0].args.schedule, launch_sweeps, list_state,
+                             &sampler};
     return run_close(run, gibbs_iterate(run, sweeper, &options.chains.progress, error), fit, error);
 }

@@ -131,7 +131,7 @@ kc_status fit_slab(const kc_fit *fit, Slab slab, Arena *arena, const double **va
         return fit->source->read(fit->source, slab, copy, slab.draws, error);
     copy_runs(device, slab.columns,
               (CopyArgs){copy, find_in_table(fit, slab), slab.draws, fit->capacity, slab.draws,
-                         slab.chains, fit->run.chains});
+                         slab.chains, fit->run.chains, slab.chains});
     return device_finish(device, error);
 }
 

@@ -37,15 +37,6 @@ kc_status gibbs_schedule(Run *run, int sweeps, Schedule *schedule, kc_error *err
     return KC_OK;
 }
 
-int gibbs_tiles(const kc_fit *fit) {
-    return (fit->run.chains - 1) / device_traits(fit->device)->info.lanes + 1;
-}
-
-void gibbs_launch(const kc_fit *fit, Kernel *kernel, int64_t blocks, const void *args) {
-    const Grid grid = {blocks, device_traits(fit->device)->info.lanes};
-    device_launch(fit->device, kernel, grid, args);
-}
-
 typedef struct {
     Sweeper sweeper;
     int done; // Sweeps.

@@ -3,8 +3,7 @@
 #define KILOCHAIN_GIBBS_RUN_H
 
 #include "host/chains/pacer.h"
-#include "host/run/run.h"
-#include "kernels/gibbs/schedule.h"
+#include "host/gibbs/spread.h"
 #include "kilochain/priors.h"
 
 // Fails unless the number is positive and finite. The name is the subject of the message.
@@ -14,14 +13,8 @@ kc_status check_gamma_prior(const char *name, kc_gamma prior, kc_error *error);
 // Allocates the run, and makes the schedule for iterations of this many sweeps.
 kc_status gibbs_schedule(Run *run, int sweeps, Schedule *schedule, kc_error *error);
 
-// The tiles that hold the run's chains.
-int gibbs_tiles(const kc_fit *fit);
-
-// Launches a kernel whose blocks are tiles.
-void gibbs_launch(const kc_fit *fit, Kernel *kernel, int64_t blocks, const void *args);
-
 typedef struct {
-    Schedule *schedule;                                  // Among the kernels' arguments.
+    Schedule *schedule;                                  // Among the lead's kernels' arguments.
     void (*launch)(void *sampler, int first, int count); // Queues these sweeps of every chain.
     ListState *list_state;
     void *sampler;

@@ -15,13 +15,18 @@ static const double SECONDS_A_TERM = 1e-9; // One component at one point, for on
 static const double TOLERABLE_OVERFLOW = 0.05; // The share of draws in the last component.
 static const double FAR = 5;                   // Standard deviations.
 
+// What one device has.
 typedef struct {
-    Run *run;
-    kc_fit *fit;
+    const Share *share;
     MixtureArgs args;
-    size_t chain_bytes; // Of args.chains.
     Ladder ladder;
     Kernel *start, *propose, *weigh, *choose, *allocate, *update, *sweep;
+} Worker;
+
+typedef struct {
+    kc_fit *fit;
+    Spread spread;
+    Worker *workers; // [share]
 } Sampler;
 
 // Slices keep a device busy as well as chains do, and need no warm-up of their own.
@@ -89,88 +94,109 @@ static void label_grid(kc_fit *fit, const kc_mixture_options *options, Arena *ar
     kc_fit_set_labels(fit, labels, grid.points);
 }
 
-static kc_status load_kernels(Sampler *sampler, kc_error *error) {
-    Device *device = sampler->fit->device;
+static void load_kernels(Worker *worker, kc_fit *fit) {
+    Device *device = worker->share->device;
     const double start = clock_seconds();
-    sampler->start = device_kernel(device, KERNELS, "mixture_start");
-    sampler->sweep = device_kernel(device, KERNELS, "mixture_sweep");
-    sampler->propose = device_kernel(device, KERNELS, "mixture_propose");
-    sampler->weigh = device_kernel(device, KERNELS, "mixture_weigh");
-    sampler->choose = device_kernel(device, KERNELS, "mixture_choose");
-    sampler->allocate = device_kernel(device, KERNELS, "mixture_allocate");
-    sampler->update = device_kernel(device, KERNELS, "mixture_update");
-    sampler->fit->run.seconds.compile += clock_seconds() - start;
+    worker->start = device_kernel(device, KERNELS, "mixture_start");
+    worker->sweep = device_kernel(device, KERNELS, "mixture_sweep");
+    worker->propose = device_kernel(device, KERNELS, "mixture_propose");
+    worker->weigh = device_kernel(device, KERNELS, "mixture_weigh");
+    worker->choose = device_kernel(device, KERNELS, "mixture_choose");
+    worker->allocate = device_kernel(device, KERNELS, "mixture_allocate");
+    worker->update = device_kernel(device, KERNELS, "mixture_update");
+    fit->run.seconds.compile += clock_seconds() - start;
+}
+
+// With this many blocks for each tile.
+static void launch(const Worker *worker, Kernel *kernel, int blocks) {
+    Device *device = worker->share->device;
+    const Grid grid = {worker->share->tiles * blocks, device_traits(device)->info.lanes};
+    device_launch(device, kernel, grid, &worker->args);
+}
+
+// Gives a share's worker its data, memory and kernels, and starts its chains.
+static kc_status equip(Sampler *sampler, int share, const MixtureArgs *common,
+                       const MixtureProblem *problem, Arena *arena, kc_error *error) {
+    Worker *worker = &sampler->workers[share];
+    *worker = (Worker){&sampler->spread.shares.items[share], .args = *common};
+    Device *device = worker->share->device;
+    const int lanes = device_traits(device)->info.lanes;
+    worker->ladder = ladder_upload(device, problem, arena);
+    MixtureArgs *args = &worker->args;
+    args->data = worker->ladder.rungs[0];
+    args->first_tile = worker->share->first_tile;
+    args->chain_slots =
+        MIXTURE_SCALARS + 2 * (args->components * COMPONENT_SLOTS + worker->ladder.most_nodes);
+    args->chains =
+        spread_enlist(&sampler->spread, share, &args->schedule, (int64_t)args->chain_slots * lanes);
+    const size_t tallies = worker->share->tiles * lanes * args->data.slices * args->components;
+    args->tallies = device_allocate(device, arena, tallies, TALLY_SLOTS * sizeof(double));
+    load_kernels(worker, sampler->fit);
+    launch(worker, worker->start, 1);
     return device_finish(device, error);
 }
 
-static kc_status prepare(Sampler *sampler, const MixtureProblem *problem, Arena *arena,
+static kc_status prepare(Sampler *sampler, Run *run, const MixtureProblem *problem, Arena *arena,
                          kc_error *error) {
     const kc_mixture_options *options = &problem->options;
-    Device *device = sampler->fit->device;
-    sampler->ladder = ladder_upload(device, problem, arena);
-    MixtureArgs *args = &sampler->args;
-    *args = (MixtureArgs){
+    MixtureArgs common = {
         .prior = problem->prior,
-        .columns = add_variables(sampler->run, options),
+        .columns = add_variables(run, options),
         .components = options->truncation,
         .pair_moves = options->pair_moves,
-        .data = sampler->ladder.rungs[0],
         .centre = problem->centre,
         .scale = problem->scale,
         .grid_from = (options->grid.from - problem->centre) / problem->scale,
         .grid_step = grid_step(options->grid) / problem->scale,
         .grid_points = options->grid.points,
-        .chain_slots = MIXTURE_SCALARS +
-                       2 * (options->truncation * COMPONENT_SLOTS + sampler->ladder.most_nodes),
     };
-    TRY(gibbs_schedule(sampler->run, options->sweeps, &args->schedule, error));
-    const size_t lanes = (size_t)gibbs_tiles(sampler->fit) * device_traits(device)->info.lanes;
-    const size_t tallies = lanes * args->data.slices * options->truncation;
-    args->chains = device_allocate(device, arena, lanes, args->chain_slots * sizeof(double));
-    sampler->chain_bytes = lanes * args->chain_slots * sizeof(double);
-    device_zero(device, args->chains, sampler->chain_bytes);
-    args->tallies = device_allocate(device, arena, tallies, TALLY_SLOTS * sizeof(double));
-    return load_kernels(sampler, error);
+    TRY(gibbs_schedule(run, options->sweeps, &common.schedule, error));
+    TRY(spread_open(&sampler->spread, run, 1, error));
+    sampler->workers = ARENA_NEW(arena, Worker, sampler->spread.shares.count);
+    for (int share = 0; share < sampler->spread.shares.count; share++)
+        TRY(equip(sampler, share, &common, problem, arena, error));
+    return KC_OK;
 }
 
-static void launch_stages(const Sampler *sampler) {
-    const kc_fit *fit = sampler->fit;
-    const MixtureArgs *args = &sampler->args;
-    const int64_t tiles = gibbs_tiles(fit);
-    if (args->pair_moves > 0) {
-        gibbs_launch(fit, sampler->propose, tiles, args);
-        gibbs_launch(fit, sampler->weigh, tiles * args->data.slices, args);
-        gibbs_launch(fit, sampler->choose, tiles, args);
+static void launch_stages(const Worker *worker) {
+    const int slices = worker->args.data.slices;
+    if (worker->args.pair_moves > 0) {
+        launch(worker, worker->propose, 1);
+        launch(worker, worker->weigh, slices);
+        launch(worker, worker->choose, 1);
     }
-    gibbs_launch(fit, sampler->allocate, tiles * args->data.slices, args);
-    gibbs_launch(fit, sampler->update, tiles, args);
+    launch(worker, worker->allocate, slices);
+    launch(worker, worker->update, 1);
 }
 
-static void launch_sweeps(void *context, int first, int count) {
-    Sampler *sampler = context;
-    MixtureArgs *args = &sampler->args;
+static void launch_share(void *context, int share, int first, int count) {
+    Worker *worker = &((Sampler *)context)->workers[share];
+    MixtureArgs *args = &worker->args;
     Schedule *schedule = &args->schedule;
     schedule->count = count;
     schedule->first = first;
-    if (sampler->ladder.rungs[0].slices == 1) {
-        gibbs_launch(sampler->fit, sampler->sweep, gibbs_tiles(sampler->fit), args);
+    if (worker->ladder.rungs[0].slices == 1) {
+        launch(worker, worker->sweep, 1);
         return;
     }
     for (; schedule->first < first + count; schedule->first++) {
-        args->data = ladder_rung(&sampler->ladder, schedule->first, schedule->warmup);
-        launch_stages(sampler);
+        args->data = ladder_rung(&worker->ladder, schedule->first, schedule->warmup);
+        launch_stages(worker);
     }
 }
 
-static void list_state(void *context, SamplerState *state) {
-    Sampler *sampler = context;
-    state_on_device(state, sampler->args.chains, sampler->chain_bytes);
+static void launch_sweeps(void *sampler, int first, int count) {
+    spread_sweep(&((Sampler *)sampler)->spread, launch_share, sampler, first, count);
+}
+
+static void list_state(void *sampler, SamplerState *state) {
+    spread_list_state(&((Sampler *)sampler)->spread, state);
 }
 
 // The last component takes the whole rest of the stick, so points in it might have wanted more.
 static kc_status check_truncation(const Sampler *sampler, kc_error *error) {
     kc_fit *fit = sampler->fit;
-    const int components = sampler->args.components;
+    const int components = sampler->workers[0].args.components;
     const int64_t length = fit_length(fit);
     g_autoptr(Arena) arena = arena_new();
     const double *last = NULL;
@@ -241,13 +267,13 @@ kc_status mixture_sample(const MixtureProblem *problem, kc_fit **fit, kc_error *
                     error));
     TRY(run_plan(run, device, &plan, error));
 
-    Sampler sampler = {run, .fit = run->fit};
-    TRY(prepare(&sampler, problem, arena, error));
+    Sampler sampler = {.fit = run->fit};
+    TRY(prepare(&sampler, run, problem, arena, error));
     label_grid(run->fit, &problem->options, arena);
     keep_inputs(run->fit, problem);
     warn_of_data(run->fit, problem);
-    gibbs_launch(run->fit, sampler.start, gibbs_tiles(run->fit), &sampler.args);
-    const Sweeper sweeper = {&sampler.args.schedule, launch_sweeps, list_state, &sampler};
+    const Sweeper sweeper = {&sampler.workers[0].args.schedule, launch_sweeps, list_state,
+                             &sampler};
     kc_status status = gibbs_iterate(run, sweeper, &chains.progress, error);
     if (status == KC_OK)
         status = check_truncation(&sampler, error);

@@ -79,7 +79,8 @@ static void copy_positions(const Harvest *h, int first, int count, double *to) {
     const int64_t dimension = sampler->density->dimension;
     copy_runs(sampler->device, 1,
               (CopyArgs){to, record->positions + first * dimension, count * dimension,
-                         record->draws * dimension, count * dimension, record->rows, record->rows});
+                         record->draws * dimension, count * dimension, record->rows, record->rows,
+                         record->rows});
 }
 
 static kc_status take_draws(Harvest *h, int count, kc_error *error) {
@@ -90,7 +91,7 @@ static kc_status take_draws(Harvest *h, int count, kc_error *error) {
     copy_runs(sampler->device, STATISTIC_COUNT,
               (CopyArgs){fit->values + (fit->run.draws - fit->first_held),
                          record->statistics + h->taken, fit->capacity, record->draws, count,
-                         record->rows, record->rows});
+                         record->rows, record->rows, record->rows});
     // The whole record can be converted where it is, since the chains are then at its last points.
     const bool is_whole = count == record->draws;
     double *positions = is_whole ? record->positions : h->positions;

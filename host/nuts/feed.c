@@ -25,10 +25,10 @@ const Density *feed_density(Arena *arena, const Density *density) {
     return fed;
 }
 
-kc_status feed_open(Sampler *sampler, Program *program, kc_error *error) {
+kc_status feed_open(Sampler *sampler, int run_chains, Program *program, kc_error *error) {
     Device *device = sampler->device;
     Arena *arena = sampler->arena;
-    const int chains = sampler->chain_count;
+    const int chains = sampler->args.chain_count;
     const int64_t slots = sampler->args.work_slots, lanes = sampler->shape.lanes;
     double *work = sampler->args.work;
     // A chain at rest shares the steps of its tile, and reads what is here.
@@ -41,7 +41,7 @@ kc_status feed_open(Sampler *sampler, Program *program, kc_error *error) {
         .busy = DEVICE_NEW(device, arena, int32_t, chains),
         .host_busy = ARENA_NEW(arena, int32_t, chains),
     };
-    TRY(splitter_open(device, arena, sampler->density->split, chains, &feed->splitter, error));
+    TRY(splitter_open(device, arena, sampler->density->split, run_chains, &feed->splitter, error));
     const LaneTable vector = {work + FED_VECTOR * lanes, slots, lanes};
     feed->points = (SplitPoints){vector,
                                  vector,
@@ -55,11 +55,12 @@ kc_status feed_open(Sampler *sampler, Program *program, kc_error *error) {
 static kc_status offer(const Sampler *sampler, Grid grid, int *count, kc_error *error) {
     const Feed *feed = sampler->feed;
     Device *device = sampler->device;
+    const int chains = sampler->args.chain_count;
     device_launch(device, feed->offer, grid, &(OfferArgs){sampler->args, feed->is_busy});
-    TRY(device_download(device, feed->host_is_busy, feed->is_busy, sampler->chain_count, error));
+    TRY(device_download(device, feed->host_is_busy, feed->is_busy, chains, error));
     const int before = *count;
     *count = 0;
-    for (int chain = 0; chain < sampler->chain_count; chain++)
+    for (int chain = 0; chain < chains; chain++)
         if (feed->host_is_busy[chain])
             feed->host_busy[(*count)++] = chain;
     if (*count != before)

@@ -12,8 +12,9 @@
 // its code.
 const Density *feed_density(Arena *arena, const Density *density);
 
-// For a sampler that has its memory, and the program that holds its kernels.
-kc_status feed_open(Sampler *sampler, Program *program, kc_error *error);
+// For a sampler that has its memory, and the program that holds its kernels. The count of the
+// whole run's chains fixes the order of sums, whatever part of them the sampler has.
+kc_status feed_open(Sampler *sampler, int run_chains, Program *program, kc_error *error);
 
 // Does what a launch of nuts_advance and the download of its reports would.
 kc_status feed_advance(Sampler *sampler, Grid grid, kc_error *error);

@@ -5,6 +5,7 @@
 
 #include "host/base/clock.h"
 #include "host/chains/plan.h"
+#include "host/device/ranks/ranks.h"
 #include "host/model/shape.h"
 #include "host/nuts/draws.h"
 #include "host/nuts/warmup.h"
@@ -43,7 +44,7 @@ double nuts_cpu_seconds(const Density *density, const kc_sample_options *options
 static int automatic_chains(const Density *density, const DeviceTraits *traits) {
     int chains = traits->busy_chains;
     if (traits->max_team == 1) // The cores, not the threads, which must not change the draws.
-        chains = MIN(chains, traits->info.lanes * (int)g_get_num_processors());
+        chains = MIN(chains, traits->info.lanes * ranks_machine_cores());
     else if (density->split || model_shape(density, traits, chains).lanes == 1)
         chains /= 8;
     // A draw is held unconstrained, constrained and, as a rule, transformed.
@@ -110,6 +111,7 @@ kc_status nuts_open(Arena *arena, const Density *density, const kc_sample_option
     *nuts = (Nuts){run, *plan, .sampler = {.arena = arena, .device = run->fit->device}};
     nuts->may_shorten = options->adapt_delta == 0 && options->chains.warmup == KC_AUTOMATIC;
     TRY(sampler_open(&nuts->sampler, density, options, plan, error));
+    shares_warn(&nuts->sampler.shares, run->fit);
     warmup_open(&nuts->warmup, &nuts->sampler, &nuts->plan);
     drawing_open(&nuts->drawing, &nuts->sampler);
     run->fit->run.seconds.compile += clock_seconds() - began;

@@ -7,6 +7,7 @@
 #include "host/model/shape.h"
 #include "host/nuts/feed.h"
 #include "host/nuts/metric.h"
+#include "host/nuts/peers.h"
 
 enum { WIDEST_PACK = 8 };
 
@@ -33,22 +34,26 @@ static void *zeroed(const Sampler *sampler, int64_t count, size_t size) {
     return memory;
 }
 
+static Grid own_grid(const Sampler *sampler) {
+    const TileShape shape = sampler->shape;
+    return (Grid){tile_count(shape, sampler->args.chain_count), shape.lanes * shape.team};
+}
+
 static kc_status check_memory(const Sampler *sampler, kc_error *error) {
-    const double lanes =
-        (double)tile_count(sampler->shape, sampler->chain_count) * sampler->shape.lanes;
+    const double lanes = (double)own_grid(sampler).blocks * sampler->shape.lanes;
     const double bytes =
         sizeof(double) * lanes * (double)(sampler->args.tile_slots + sampler->args.work_slots);
     const double memory = (double)device_traits(sampler->device)->info.memory_bytes;
     if (bytes > memory)
         return FAIL(error, KC_FAILED,
                     "%d chains need %s of memory to work in, and there is %s; take fewer --chains",
-                    sampler->chain_count, size_text(bytes).text, size_text(memory).text);
+                    sampler->args.chain_count, size_text(bytes).text, size_text(memory).text);
     return KC_OK;
 }
 
 static void allocate(Sampler *sampler) {
     NutsArgs *args = &sampler->args;
-    const int64_t chains = sampler->chain_count, tiles = tile_count(sampler->shape, chains);
+    const int64_t chains = args->chain_count, tiles = own_grid(sampler).blocks;
     const int64_t lanes = tiles * sampler->shape.lanes, dimension = sampler->density->dimension;
     const int max_rank = metric_max_rank((int)dimension);
     args->data = model_upload(sampler->code, sampler->device, sampler->arena);
@@ -66,10 +71,33 @@ static void allocate(Sampler *sampler) {
             zeroed(sampler, dimension * dimension + DENSE_ROWS_AT_ONCE * sampler->shape.team,
                    sizeof(double));
     args->vectors = zeroed(sampler, lanes * args->tile_slots, sizeof(double));
-    args->points = zeroed(sampler, chains * dimension, sizeof(double));
+    args->points = zeroed(sampler, sampler->chain_count * dimension, sizeof(double));
     args->trees = zeroed(sampler, chains, sizeof(Tree));
     args->chains = DEVICE_NEW(sampler->device, sampler->arena, Chain, chains);
     args->reports = DEVICE_NEW(sampler->device, sampler->arena, TileReport, tiles);
+}
+
+int sampler_chains_in(const Sampler *sampler, const Share *share) {
+    const int lanes = sampler->shape.lanes;
+    return (int)MIN(share->tiles * lanes, sampler->chain_count - share->first_tile * lanes);
+}
+
+kc_status sampler_equip(Sampler *sampler, int run_chains, const kc_progress *progress,
+                        kc_error *error) {
+    const DeviceTraits *traits = device_traits(sampler->device);
+    sampler->pacer = pacer_new(sampler->device, progress);
+    sampler->pacer.may_run_long = sampler->code->may_run_long;
+    TRY(check_memory(sampler, error));
+    g_autoptr(Arena) arena = arena_new();
+    Program *program = NULL;
+    TRY(compile_watched(sampler->device,
+                        sampler_source(sampler->density, traits, sampler->shape, run_chains, arena),
+                        sampler->shape, progress, &program, error));
+    sampler->advance = program_kernel(program, "nuts_advance");
+    sampler->convert = program_kernel(program, "nuts_convert");
+    allocate(sampler);
+    TRY(device_finish(sampler->device, error));
+    return sampler->density->split ? feed_open(sampler, run_chains, program, error) : KC_OK;
 }
 
 kc_status sampler_open(Sampler *sampler, const Density *density, const kc_sample_options *options,
@@ -80,31 +108,21 @@ kc_status sampler_open(Sampler *sampler, const Density *density, const kc_sample
     sampler->chain_count = run->chains;
     sampler->shape = model_shape(density, traits, run->chains);
     sampler->code = model_code(density, sampler->shape);
-    sampler->pacer = pacer_new(sampler->device, &options->chains.progress);
     sampler->args = (NutsArgs){.seed = run->seed,
                                .init_radius = options->init_radius,
-                               .chain_count = run->chains,
                                .superchain_size = run->superchain_size};
     sampler->args.tile_slots =
         (VECTOR_SPANS + SPAN_VECTORS * run->max_depth) * vector_slots(density);
     sampler->args.work_slots = model_work_slots(sampler->code, sampler->shape);
-    sampler->pacer.may_run_long = sampler->code->may_run_long;
-    TRY(check_memory(sampler, error));
-    Program *program = NULL;
-    TRY(compile_watched(
-        sampler->device,
-        sampler_source(density, traits, sampler->shape, run->chains, sampler->arena),
-        sampler->shape, &options->chains.progress, &program, error));
-    sampler->advance = program_kernel(program, "nuts_advance");
-    sampler->convert = program_kernel(program, "nuts_convert");
-    allocate(sampler);
-    TRY(device_finish(sampler->device, error));
-    if (density->split)
-        TRY(feed_open(sampler, program, error));
+    const int64_t tiles = tile_count(sampler->shape, run->chains);
+    TRY(shares_open(sampler->arena, sampler->device, options->chains.device, tiles,
+                    &sampler->shares, error));
+    sampler->args.chain_count = sampler_chains_in(sampler, &sampler->shares.items[0]);
+    TRY(sampler_equip(sampler, run->chains, &options->chains.progress, error));
     sampler->chains = ARENA_NEW(sampler->arena, Chain, run->chains);
-    sampler->reports =
-        ARENA_NEW(sampler->arena, TileReport, tile_count(sampler->shape, run->chains));
-    return KC_OK;
+    sampler->reports = ARENA_NEW(sampler->arena, TileReport, tiles);
+    return sampler->shares.count > 1 ? peers_open(sampler, &options->chains.progress, error)
+                                     : KC_OK;
 }
 
 void order_chain(Chain *chain, ChainPhase order, bool tunes_step, int row) {
@@ -135,7 +153,7 @@ void sampler_convert(Sampler *sampler, double *rows, int64_t count, Conversion c
     if (!rows || count == 0)
         return;
     const TileShape shape = sampler->shape;
-    const int64_t tiles = tile_count(shape, sampler->chain_count);
+    const int64_t tiles = own_grid(sampler).blocks;
     const int64_t rows_per_block = (tile_count(shape, count) + tiles - 1) / tiles * shape.lanes;
     const ConvertArgs args = {sampler->args.metric, rows,      sampler->scratch, count,
                               rows_per_block,       conversion};
@@ -150,14 +168,17 @@ void sampler_begin(Sampler *sampler, const Round *round) {
     args->max_depth = round->max_depth;
     upload_metric(sampler, round->metric);
     device_upload(sampler->device, args->chains, sampler->chains,
-                  sampler->chain_count * sizeof(Chain));
+                  args->chain_count * sizeof(Chain));
     if (!sampler->is_whitened)
         sampler_convert(sampler, args->points, sampler->chain_count, WHITEN_POSITIONS);
     sampler->is_whitened = true;
     sampler->done = round->done_before;
+    if (sampler->peers)
+        peers_begin(sampler, round);
 }
 
-static kc_status advance(Sampler *sampler, Grid grid, const char *phase, kc_error *error) {
+kc_status sampler_advance(Sampler *sampler, const char *phase, kc_error *error) {
+    const Grid grid = own_grid(sampler);
     if (sampler->feed)
         return feed_advance(sampler, grid, error);
     TRY(pacer_launch(&sampler->pacer, sampler->advance, grid, &sampler->args, phase, sampler->done,
@@ -167,12 +188,12 @@ static kc_status advance(Sampler *sampler, Grid grid, const char *phase, kc_erro
 }
 
 kc_status sampler_launch(Sampler *sampler, const Round *round, bool *is_at_rest, kc_error *error) {
-    const Grid grid = {tile_count(sampler->shape, sampler->chain_count),
-                       sampler->shape.lanes * sampler->shape.team};
+    const int64_t tiles = tile_count(sampler->shape, sampler->chain_count);
     sampler->args.max_steps = pacer_begin(&sampler->pacer);
-    TRY(advance(sampler, grid, round->phase, error));
+    TRY(sampler->peers ? peers_advance(sampler, round->phase, error)
+                       : sampler_advance(sampler, round->phase, error));
     double steps = 0, left = 0;
-    for (int64_t tile = 0; tile < grid.blocks; tile++) {
+    for (int64_t tile = 0; tile < tiles; tile++) {
         steps += sampler->reports[tile].steps;
         left += sampler->reports[tile].iterations_left;
     }
@@ -180,8 +201,8 @@ kc_status sampler_launch(Sampler *sampler, const Round *round, bool *is_at_rest,
     const double all = (round->iterations + 1.0) * sampler->chain_count;
     sampler->done = round->done_after - (round->done_after - round->done_before) * left / all;
     // The mean, because tiles at rest cost nothing now but may all be busy in the next launch.
-    return pacer_end(&sampler->pacer, (int)ceil(steps / (double)grid.blocks), round->phase,
-                     sampler->done, error);
+    return pacer_end(&sampler->pacer, (int)ceil(steps / (double)tiles), round->phase, sampler->done,
+                     error);
 }
 
 static kc_status fail_to_start(const Sampler *sampler, kc_error *error) {
@@ -202,7 +223,9 @@ kc_status sampler_read_chains(Sampler *sampler, kc_error *error) {
     for (int c = 0; c < sampler->chain_count; c++) // What was counted at the last reading.
         sampler->gradients -= sampler->chains[c].tally.gradients;
     TRY(device_download(sampler->device, sampler->chains, sampler->args.chains,
-                        sampler->chain_count * sizeof(Chain), error));
+                        sampler->args.chain_count * sizeof(Chain), error));
+    if (sampler->peers)
+        peers_read_chains(sampler);
     for (int c = 0; c < sampler->chain_count; c++) {
         if (sampler->chains[c].phase == CHAIN_FAILED)
             return fail_to_start(sampler, error);

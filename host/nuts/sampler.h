@@ -3,11 +3,13 @@
 #define KILOCHAIN_NUTS_SAMPLER_H
 
 #include "host/chains/pacer.h"
+#include "host/chains/shares.h"
 #include "host/model/code.h"
 #include "kernels/nuts/args.h"
 #include "kilochain/stan.h"
 
 typedef struct Feed Feed;
+typedef struct Peer Peer;
 
 typedef struct {
     Arena *arena;
@@ -21,11 +23,13 @@ typedef struct {
     NutsArgs args;
     bool is_whitened; // Its points are. If not, they are in the model's coordinates.
     Pacer pacer;
-    int chain_count;
+    int chain_count;     // Those that it holds between rounds. It runs the first args.chain_count.
     Chain *chains;       // [chain], the host's copy: orders before a round, tallies after it.
     TileReport *reports; // [tile]
     int64_t gradients;   // In all rounds so far.
     double done;         // Of the phase, as last reported.
+    Shares shares;
+    Peer *peers; // They run the rest; or NULL.
 } Sampler;
 
 typedef struct {
@@ -60,6 +64,13 @@ void sampler_copy_point(Sampler *sampler, int to, int from);
 
 // The cause of most rejections in the chains' tallies, or NULL if the model rejected nothing.
 const char *sampler_main_cause(const Sampler *sampler);
+
+// For peers.c: the count of a share's chains; getting kernels and memory on the sampler's device,
+// for its part of a run of this many chains; and one launch there, with its reports.
+int sampler_chains_in(const Sampler *sampler, const Share *share);
+kc_status sampler_equip(Sampler *sampler, int run_chains, const kc_progress *progress,
+                        kc_error *error);
+kc_status sampler_advance(Sampler *sampler, const char *phase, kc_error *error);
 
 // The source of the kernel for this density and shape.
 char *sampler_source(const Density *density, const DeviceTraits *traits, TileShape shape,

@@ -90,7 +90,8 @@ static kc_status replace_table(Run *run, int first, int capacity, kc_error *erro
     TRY(touch_pages(run, values, (size_t)fit_bytes(fit, capacity), error));
     if (drawn > 0 && fit->values) {
         copy_runs(fit->device, fit->columns,
-                  (CopyArgs){values, fit->values, capacity, fit->capacity, drawn, chains, chains});
+                  (CopyArgs){values, fit->values, capacity, fit->capacity, drawn, chains, chains,
+                             chains});
     } else if (drawn > 0) {
         const FitSource *source = &run->store->chunks->source;
         const Slab all = {.columns = fit->columns, .chains = (int)chains, .draws = (int)drawn};

@@ -13,7 +13,8 @@ typedef struct {
     kc_fit *fit;           // Its run counts the draws so far. The caller's, after run_close.
     int goal;              // The draws that each chain is to have.
     const int64_t *places; // [sampler's column], on the device: its column in the fit, or -1.
-    Store *store;          // NULL without an output.
+    int64_t place_count;
+    Store *store; // NULL without an output.
     Arena *arena;
 
     // The rest is this folder's own.

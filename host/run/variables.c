@@ -113,8 +113,8 @@ kc_status keep_variables(Run *run, kc_error *error) {
     TRY(check_names(run, error));
     if (run->earlier && !have_same_variables(fit, run->store->earlier))
         return refuse_to_resume(run, error, "its run kept other variables; leave out --keep");
-    run->places =
-        device_clone(fit->device, run->arena, places, offered_columns(run), sizeof *places);
+    run->place_count = offered_columns(run);
+    run->places = device_clone(fit->device, run->arena, places, run->place_count, sizeof *places);
     return KC_OK;
 }
 

@@ -5,11 +5,11 @@
 #include "kernels/types.h"
 
 typedef struct {
-    double *to;         // [column][chains][to_stride]
+    double *to;         // [column][to_chains][to_stride]
     const double *from; // [column][from_chains][from_stride]
     int64_t to_stride, from_stride;
     int64_t length; // Of each run.
-    int64_t chains, from_chains;
+    int64_t chains, from_chains, to_chains;
 } CopyArgs;
 
 #endif

@@ -54,8 +54,9 @@ typedef struct {
     double grid_from, grid_step;
     int grid_points;
 
-    double *chains;  // [tile][chain_slots][lane]
-    double *tallies; // [tile][slice][component][TALLY_SLOTS][lane]
+    int64_t first_tile; // A launch takes the run's tiles from this one on.
+    double *chains;     // [tile][chain_slots][lane]
+    double *tallies;    // [launch's tile][slice][component][TALLY_SLOTS][lane]
     int chain_slots;
 } MixtureArgs;
 

@@ -11,18 +11,19 @@
 
 typedef struct {
     const MixtureArgs *args;
-    int64_t tile;
+    int64_t tile; // Of the launch.
     Chains chains;
     real *scalars, *current, *proposed, *at_nodes; // Tile views.
 } Mixture;
 
 DEVICE Mixture mixture_of_tile(const MixtureArgs *args, int64_t tile) {
-    real *scalars = tile_view(args->chains + tile * args->chain_slots * LANES);
+    const int64_t in_run = args->first_tile + tile;
+    real *scalars = tile_view(args->chains + in_run * args->chain_slots * LANES);
     real *current = scalars + SLOT(MIXTURE_SCALARS);
     const int64_t size = SLOT(args->components * COMPONENT_SLOTS);
     const Mixture mixture = {args,
                              tile,
-                             chains_of_tile(&args->schedule, tile),
+                             chains_of_tile(&args->schedule, in_run),
                              scalars,
                              current,
                              current + size,

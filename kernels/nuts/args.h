@@ -135,7 +135,8 @@ typedef struct {
     int64_t tile_slots, work_slots;
     uint64_t seed;
     double init_radius;
-    int chain_count, superchain_size;
+    int first_chain, chain_count; // Of the run's, those that are here.
+    int superchain_size;
     int iterations; // Of this round. With none, a chain finds a valid point and records that.
     int max_depth;
     int max_steps; // Of this launch.

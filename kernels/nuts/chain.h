@@ -33,7 +33,7 @@ DEVICE double *point_row(const Walker *w) {
 // two chains start on both sides of a symmetry, such as that of a sign or of a mixture's labels.
 DEVICE void draw_start(Walker *w) {
     const NutsArgs *args = w->args;
-    const int superchain = w->number / args->superchain_size;
+    const int superchain = (args->first_chain + w->number) / args->superchain_size;
     const double reach = superchain % 2 ? -args->init_radius : args->init_radius;
     real *position = position_of(w);
     FOR_ELEMENTS (i) {

@@ -26,7 +26,7 @@
 // A chain during a launch.
 typedef struct {
     const NutsArgs *args;
-    int number;
+    int number; // Among the chains that are here.
     Chain chain;
     Tree tree;
     real *hot, *cold; // Its vector 0, among the tile's hot vectors and among all of them.
@@ -57,7 +57,8 @@ DEVICE void store_point(const Walker *w, int point) {
 }
 
 DEVICE Random transition_stream(const Walker *w) {
-    return random_stream(w->args->seed, RANDOM_TRANSITION, w->number, w->chain.transitions);
+    return random_stream(w->args->seed, RANDOM_TRANSITION, w->args->first_chain + w->number,
+                         w->chain.transitions);
 }
 
 // The stream's next 32 bits, which are plenty for a choice between leaves.

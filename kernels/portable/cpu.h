@@ -18,6 +18,9 @@
 #define KEEP_ROLLED
 #define FEW_AT_ONCE
 #define KERNEL(name, Args)                                                                         \
+    __attribute__((visibility("default"))) int64_t name##_args_bytes(void) {                       \
+        return sizeof(Args);                                                                       \
+    }                                                                                              \
     __attribute__((visibility("default"))) void name(const Args *args,                             \
                                                      int64_t block __attribute__((unused)))
 

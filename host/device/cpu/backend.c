@@ -56,6 +56,16 @@ static kc_status cpu_load_prebuilt(Backend *self, void **module, kc_error *error
     return cpu_load(self, (Image){.path = path}, module, error);
 }
 
+// KERNEL defines this function beside each kernel.
+static kc_status cpu_measure_args(Backend *self, void *module, const char *name, size_t *bytes,
+                                  kc_error *error) {
+    g_autofree char *symbol = g_strconcat(name, "_args_bytes", NULL);
+    Kernel *measure = NULL;
+    TRY(cpu_find(self, module, symbol, &measure, error));
+    *bytes = ((int64_t(*)(void))measure)();
+    return KC_OK;
+}
+
 static kc_status cpu_launch(Backend *self, Kernel *kernel, Grid grid, const void *args,
                             G_GNUC_UNUSED kc_error *error) {
     cpu_for_blocks(self, grid.blocks, (BlockFunction *)kernel, args);
@@ -81,6 +91,7 @@ kc_status cpu_backend_open(int threads, Backend **backend, G_GNUC_UNUSED kc_erro
         .unload = cpu_unload,
         .load_prebuilt = cpu_load_prebuilt,
         .find = cpu_find,
+        .measure_args = cpu_measure_args,
         .launch = cpu_launch,
         .multiply = cpu_multiply,
         .sort = cpu_sort,

@@ -104,13 +104,13 @@ static void cuda_close(Backend *self) {
     g_free(cuda);
 }
 
-static kc_status check_driver(kc_error *error) {
-    int driver = 0, count = 0;
+static kc_status check_driver(int *count, kc_error *error) {
+    int driver = 0;
     if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0)
         return FAIL(error, KC_FAILED,
                     "there is no NVIDIA driver; install one that supports CUDA %d, or use the CPU",
                     CUDART_VERSION / 1000);
-    const cudaError_t result = cudaGetDeviceCount(&count);
+    const cudaError_t result = cudaGetDeviceCount(count);
     if (result == cudaErrorInsufficientDriver)
         return FAIL(error, KC_FAILED,
                     "the NVIDIA driver supports CUDA %d.%d and this build needs CUDA %d; update "
@@ -148,6 +148,7 @@ static const Backend OPERATIONS = {
     .load = cuda_load,
     .unload = cuda_unload,
     .find = cuda_find,
+    .measure_args = cuda_measure_args,
     .launch = cuda_launch,
     .record = cuda_record,
     .replay = cuda_replay,
@@ -157,8 +158,11 @@ static const Backend OPERATIONS = {
 
 KC_API CudaBackendOpen kilochain_cuda_open;
 
-kc_status kilochain_cuda_open(Backend **backend, kc_error *error) {
-    TRY(check_driver(error));
+kc_status kilochain_cuda_open(int place, Backend **backend, kc_error *error) {
+    int count = 0;
+    TRY(check_driver(&count, error));
+    if (place > 0) // Otherwise the choice stays with the program.
+        TRY(cuda_check(cudaSetDevice(place % MAX(count, 1)), "start", error));
     int number = 0;
     struct cudaDeviceProp card;
     TRY(cuda_check(cudaGetDevice(&number), "start", error));

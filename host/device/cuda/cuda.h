@@ -34,6 +34,8 @@ kc_status cuda_load(Backend *self, Image image, void **module, kc_error *error);
 void cuda_unload(Backend *self, void *module);
 kc_status cuda_find(Backend *self, void *module, const char *name, Kernel **kernel,
                     kc_error *error);
+kc_status cuda_measure_args(Backend *self, void *module, const char *name, size_t *bytes,
+                            kc_error *error);
 kc_status cuda_launch(Backend *self, Kernel *kernel, Grid grid, const void *args, kc_error *error);
 
 kc_status cuda_multiply(Backend *self, const MatrixProduct *product, kc_error *error);

@@ -48,6 +48,15 @@ kc_status cuda_find(G_GNUC_UNUSED Backend *self, void *module, const char *name,
     return KC_OK;
 }
 
+kc_status cuda_measure_args(Backend *self, void *module, const char *name, size_t *bytes,
+                            kc_error *error) {
+    Kernel *kernel = NULL;
+    size_t offset = 0;
+    TRY(cuda_find(self, module, name, &kernel, error));
+    return cuda_check(cudaFuncGetParamInfo(kernel->handle, 0, &offset, bytes), "describe a kernel",
+                      error);
+}
+
 kc_status cuda_launch(Backend *self, Kernel *kernel, Grid grid, const void *args, kc_error *error) {
     const int warp = self->traits.info.lanes;
     if (grid.threads < warp || grid.threads % warp != 0 || grid.threads > kernel->max_threads)

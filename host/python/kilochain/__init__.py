@@ -15,6 +15,7 @@ from ._gibbs import Kalman, dlm, kalman, mixture
 from ._loo import Loo
 from ._native import version
 from ._options import ChainOptions, DeviceInfo, StorageOptions, describe_device
+from ._ranks import join_ranks
 from ._report import Report
 from ._stan import LogDensity, generate_quantities, predict, sample
 
@@ -43,6 +44,7 @@ __all__ = [
     "dlm",
     "from_csv",
     "generate_quantities",
+    "join_ranks",
     "kalman",
     "load",
     "mixture",

@@ -61,6 +61,7 @@ extern "C" {
 
 cudaError_t cudaDriverGetVersion(int *version);
 cudaError_t cudaGetDeviceCount(int *count);
+cudaError_t cudaSetDevice(int number);
 cudaError_t cudaGetDevice(int *number);
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *card, int number);
 cudaError_t cudaGetLastError(void);
@@ -91,6 +92,7 @@ cudaError_t cudaLibraryLoadData(cudaLibrary_t *library, const void *code,
 cudaError_t cudaLibraryUnload(cudaLibrary_t library);
 cudaError_t cudaLibraryGetKernel(cudaKernel_t *kernel, cudaLibrary_t library, const char *name);
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *kernel);
+cudaError_t cudaFuncGetParamInfo(const void *kernel, size_t index, size_t *offset, size_t *bytes);
 cudaError_t cudaLaunchKernel(const void *kernel, dim3 blocks, dim3 threads, void **parameters,
                              size_t shared_bytes, cudaStream_t stream);
 

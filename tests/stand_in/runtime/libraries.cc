@@ -97,6 +97,12 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *ke
     });
 }
 
+cudaError_t cudaFuncGetParamInfo(const void *kernel, size_t index, size_t *offset, size_t *bytes) {
+    *offset = 0;
+    *bytes = static_cast<const CUkern_st *>(kernel)->launch.entry->argument_bytes;
+    return index == 0 ? cudaSuccess : cudaErrorInvalidValue;
+}
+
 cudaError_t cudaLaunchKernel(const void *handle, dim3 blocks, dim3 threads, void **parameters,
                              size_t shared_bytes, cudaStream_t stream) {
     return api_call([&] {

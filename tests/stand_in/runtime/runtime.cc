@@ -106,6 +106,8 @@ cudaError_t cudaGetDeviceCount(int *count) {
     return *count ? cudaSuccess : cudaErrorNoDevice;
 }
 
+cudaError_t cudaSetDevice(int number) { return number == 0 ? cudaSuccess : cudaErrorInvalidValue; }
+
 cudaError_t cudaGetDevice(int *number) {
     *number = 0;
     return cudaSuccess;
