@@ -11,6 +11,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from bench.common.posteriordb import Case, posteriors
 from bench.common.program import ROOT
 from bench.kernels import generated
@@ -54,8 +56,10 @@ def jobs(folder: Path, posteriordb: Path | None) -> list[Job]:
     large = sample(logistic(100_000, 100), 4096)
     series = folder / "series.csv"
     series.write_text("".join(f"{t % 24},{t % 7}\n" for t in range(2000)))
-    normal = folder / "normal.stan"
-    normal.write_text("parameters { vector[100] x; } model { x ~ std_normal(); }")
+    chains = [folder / f"chain{number}.csv" for number in range(4)]
+    header = ",".join(["lp__", "accept_stat__", *(f"x.{k}" for k in range(1, 99))])
+    for chain in chains:
+        np.savetxt(chain, np.random.rand(1000, 100), "%.4f", ",", header=header, comments="")
     return [
         sample(BASEBALL, 65536),
         sample(logistic(5000, 20), 4096),
@@ -72,8 +76,8 @@ def jobs(folder: Path, posteriordb: Path | None) -> list[Job]:
             "dlm_sweep",
         ),
         Job(
-            "reducer, 512 x 100 x 100",
-            ["sample", normal, "--chains", 512, "--warmup", 0, "--draws", 100],
+            "reducer, 4 x 1,000 x 100",
+            ["summary", *chains],
             "reduce_split reduce_marginal reduce_score reduce_fold reduce_mixing",
         ),
         Job(
