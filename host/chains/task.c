@@ -71,6 +71,8 @@ static kc_status compile(void *context, kc_error *error) {
 kc_status compile_watched(Device *device, const char *source, TileShape shape,
                           const kc_progress *progress, Program **program, kc_error *error) {
     Compilation job = {device, source, shape, program};
+    if (!progress || !progress->report)
+        return compile(&job, error);
     g_autoptr(Arena) arena = arena_new();
     return task_wait(task_start(arena, device, compile, &job), progress, "compiling", 0, error);
 }

@@ -15,7 +15,7 @@ Task *task_start(Arena *arena, Device *device, TaskFunction *function, void *con
 kc_status task_wait(Task *task, const kc_progress *progress, const char *phase, double done,
                     kc_error *error);
 
-// device_compile, interruptibly.
+// device_compile, interruptibly if there is a callback.
 kc_status compile_watched(Device *device, const char *source, TileShape shape,
                           const kc_progress *progress, Program **program, kc_error *error);
 

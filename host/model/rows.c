@@ -1,13 +1,15 @@
 #include "host/model/rows.h"
 
+#include "host/chains/task.h"
 #include "host/model/shape.h"
 
 enum { BLOCKS_PER_PROCESSOR = 16 };
 
 kc_status model_compile_with(Device *device, const ModelCode *code, const char *header,
-                             TileShape shape, Program **program, kc_error *error) {
+                             TileShape shape, const kc_progress *progress, Program **program,
+                             kc_error *error) {
     g_autofree char *source = g_strdup_printf("%s\n#include \"%s\"\n", code->source, header);
-    return device_compile(device, source, shape, program, error);
+    return compile_watched(device, source, shape, progress, program, error);
 }
 
 void model_allocate_rows(Device *device, Arena *arena, const ModelCode *code, TileShape shape,

@@ -5,9 +5,11 @@
 #include "host/model/code.h"
 #include "kernels/model/launch.h"
 
-// Compiles the code with a kernel's header, such as "kernels/model/evaluate.h".
+// Compiles the code with a kernel's header, such as "kernels/model/evaluate.h". The progress may be
+// NULL.
 kc_status model_compile_with(Device *device, const ModelCode *code, const char *header,
-                             TileShape shape, Program **program, kc_error *error);
+                             TileShape shape, const kc_progress *progress, Program **program,
+                             kc_error *error);
 
 // Gives rows, whose sizes and end are set, their blocks and workspace.
 void model_allocate_rows(Device *device, Arena *arena, const ModelCode *code, TileShape shape,

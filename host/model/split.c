@@ -134,7 +134,7 @@ static void allocate(Splitter *s, Arena *arena, const SplitDensity *split) {
 }
 
 kc_status splitter_open(Device *device, Arena *arena, const SplitDensity *split, int64_t points,
-                        Splitter **splitter, kc_error *error) {
+                        const kc_progress *progress, Splitter **splitter, kc_error *error) {
     const DeviceTraits *traits = device_traits(device);
     Splitter *s = *splitter = ARENA_NEW(arena, Splitter, 1);
     s->device = device;
@@ -145,11 +145,11 @@ kc_status splitter_open(Device *device, Arena *arena, const SplitDensity *split,
     s->outer_shape = model_shape(&split->outer, traits, s->capacity);
     Program *outer = NULL, *rows = NULL;
     TRY(model_compile_with(device, model_code(&split->outer, s->outer_shape),
-                           "kernels/model/split_outer.h", s->outer_shape, &outer, error));
+                           "kernels/model/split_outer.h", s->outer_shape, progress, &outer, error));
     TRY(model_compile_with(device, &split->rows,
                            s->is_cached ? "kernels/model/split_cached.h"
                                         : "kernels/model/split_library.h",
-                           (TileShape){s->lanes, 1}, &rows, error));
+                           (TileShape){s->lanes, 1}, progress, &rows, error));
     s->outer_kernel = program_kernel(outer, "split_outer");
     s->rows_kernel = program_kernel(rows, "split_rows");
     allocate(s, arena, split);

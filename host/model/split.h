@@ -14,7 +14,7 @@ typedef struct Splitter Splitter;
 // Compiles the kernels, and takes from the arena memory for up to `points` at once. It stays
 // bounded however many they are.
 kc_status splitter_open(Device *device, Arena *arena, const SplitDensity *split, int64_t points,
-                        Splitter **splitter, kc_error *error);
+                        const kc_progress *progress, Splitter **splitter, kc_error *error);
 
 // Queues the evaluation of the points whose numbers are in chosen[count], on the device.
 void splitter_evaluate(const Splitter *splitter, SplitPoints points, const int32_t *chosen,

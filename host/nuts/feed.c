@@ -41,7 +41,8 @@ kc_status feed_open(Sampler *sampler, int run_chains, Program *program, kc_error
         .busy = DEVICE_NEW(device, arena, int32_t, chains),
         .host_busy = ARENA_NEW(arena, int32_t, chains),
     };
-    TRY(splitter_open(device, arena, sampler->density->split, run_chains, &feed->splitter, error));
+    TRY(splitter_open(device, arena, sampler->density->split, run_chains, sampler->pacer.progress,
+                      &feed->splitter, error));
     const LaneTable vector = {work + FED_VECTOR * lanes, slots, lanes};
     feed->points = (SplitPoints){vector,
                                  vector,

@@ -26,7 +26,7 @@ static kc_status open_fused(kc_density *density, const Density *compiled, kc_err
     density->data = model_upload(&density->code, density->device, density->arena);
     Program *program = NULL;
     TRY(model_compile_with(density->device, &density->code, "kernels/model/evaluate.h",
-                           density->shape, &program, error));
+                           density->shape, NULL, &program, error));
     density->kernel = program_kernel(program, "evaluate_density");
     return device_finish(density->device, error);
 }
@@ -48,7 +48,7 @@ kc_status kc_density_new(const kc_model *model, kc_data *data, kc_device_options
     if (split) {
         const int points = device_traits(density->device)->busy_chains;
         density->causes = split->causes;
-        TRY(splitter_open(density->device, arena, split, points, &density->splitter, error));
+        TRY(splitter_open(density->device, arena, split, points, NULL, &density->splitter, error));
     } else {
         TRY(open_fused(density, &compiled.density, error));
     }

@@ -43,7 +43,7 @@ static kc_status compile(void *context, kc_error *error) {
     Generation *generation = context;
     Device *device = generation->pacer.device;
     return model_compile_with(device, &generation->code, "kernels/model/generate.h",
-                              shape_on(device), &generation->program, error);
+                              shape_on(device), NULL, &generation->program, error);
 }
 
 void generation_compile(Generation *generation) {
