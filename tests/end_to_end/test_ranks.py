@@ -18,7 +18,8 @@ pytestmark = pytest.mark.skipif(not shutil.which("mpirun"), reason="there is no 
 
 # What Open MPI needs to run in a container. MPICH needs nothing.
 MPIRUN = ["env", "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1"]
-MPIRUN += ["OMPI_MCA_rmaps_base_oversubscribe=1", "mpirun"]
+MPIRUN += ["OMPI_MCA_rmaps_base_oversubscribe=1"]
+MPIRUN += ["PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe", "mpirun"]
 
 BASEBALL = ROOT / "models/baseball"
 FUNNEL = ["sample", BASEBALL / "partially_pooled.stan", "--data", BASEBALL / "baseball.csv"]

@@ -1,4 +1,5 @@
 // Every rank but the first: it carries out rank 0's calls on its own back end.
+#include "host/base/memory.h"
 #include "host/device/ranks/calls.h"
 
 typedef struct {
@@ -25,7 +26,10 @@ static kc_status open_device(Exchange *exchange, kc_error *error) {
 
 static kc_status download(Backend *backend, Exchange *exchange, kc_error *error) {
     const Request *request = &exchange->request;
-    exchange->answer = g_malloc(request->bytes);
+    exchange->answer = g_try_malloc(request->bytes);
+    if (!exchange->answer)
+        return FAIL(error, KC_FAILED, "out of memory: could not get another %s",
+                    size_text((double)request->bytes).text);
     exchange->reply.payload_bytes = request->bytes;
     return backend->copy(backend, exchange->answer, request->source, request->bytes, COPY_TO_HOST,
                          error);
