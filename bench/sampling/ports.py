@@ -61,24 +61,34 @@ def open_numpyro(is_dense: bool, case: Case) -> Sampler:
     return run
 
 
-def open_pyro(case: Case) -> Sampler:
+def pyro_chain(case: Case, job: Job, chain: int) -> Run:
     import pyro
     import torch
     from pyro.infer import MCMC, NUTS
 
     torch.set_default_dtype(torch.float64)
     torch.set_num_threads(1)
+    pyro.set_rng_seed(job.seed * CORES + chain)
     ppl = Language(pyro.sample, pyro.plate, pyro.distributions)
     model = port(case, ppl, lambda values: torch.tensor(values, dtype=torch.float64))
+    kernel = NUTS(model, jit_compile=True, ignore_jit_warnings=True)
+    sampler = MCMC(kernel, job.draws_each(), warmup_steps=PYRO_WARMUP, disable_progbar=True)
+    began = time.perf_counter()
+    sampler.run()
+    return Run(named(sampler.get_samples(group_by_chain=True)), time.perf_counter() - began)
+
+
+def open_pyro(case: Case) -> Sampler:
+    """In processes of our own, since Pyro's would leave a core idle."""
+    if not find_spec("pyro"):
+        raise Unavailable("it is not installed")
 
     def run(job: Job) -> Run:
         if job.is_for_gradients:
             raise Unavailable("it does not count its gradients")
-        pyro.set_rng_seed(job.seed)
-        kernel = NUTS(model, jit_compile=True, ignore_jit_warnings=True)
-        chains = MCMC(kernel, job.draws_each(), 500, num_chains=CORES, disable_progbar=True)
-        began = time.perf_counter()
-        chains.run()
-        return Run(named(chains.get_samples(group_by_chain=True)), time.perf_counter() - began)
+        with ProcessPoolExecutor(CORES) as pool:
+            runs = list(pool.map(partial(pyro_chain, case, job), range(CORES)))
+        draws = {name: np.concatenate([r.draws[name] for r in runs]) for name in runs[0].draws}
+        return Run(draws, max(r.seconds for r in runs))
 
     return run

@@ -1,26 +1,13 @@
-"""One peer from source to stored draws and a printed summary, as its user would run it.
+"""A Python peer from source to stored draws and a printed summary, as its user would run it.
 
 Each imports only what it needs, since its imports are part of its time.
 """
 
 import argparse
 import os
-import subprocess
 from pathlib import Path
 
 from bench.common.posteriordb import Case
-
-
-def with_cmdstan(case: Case, draws: int, folder: Path) -> None:
-    from bench.common.cmdstan import build
-
-    cores = len(os.sched_getaffinity(0))
-    program = build(case.model, folder, "STANCFLAGS=--O1")
-    files = [folder / f"{chain + 1}.csv" for chain in range(cores)]
-    words = [str(program), "sample", f"num_samples={draws}", "data", f"file={case.data}"]
-    for chain in [subprocess.Popen([*words, f"id={f.stem}", "output", f"file={f}"]) for f in files]:
-        chain.wait()
-    subprocess.run([Path(os.environ["CMDSTAN"], "bin/stansummary"), *files], check=True)
 
 
 def with_stanli(case: Case, draws: int, folder: Path) -> None:
@@ -47,7 +34,7 @@ def with_nutpie(case: Case, draws: int, folder: Path) -> None:
     print(arviz.summary(trace))
 
 
-PEERS = {"CmdStan": with_cmdstan, "stanli": with_stanli, "nutpie": with_nutpie}
+PEERS = {"stanli": with_stanli, "nutpie": with_nutpie}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
