@@ -65,6 +65,14 @@ static const char *describe_oddity(Arena *arena, const CloseUp *close_up) {
                                          : "NaN or infinite");
 }
 
+static bool have_one_label(const CloseUp *close_ups, int count) {
+    for (int i = 0; i < count; i++)
+        for (int j = 0; j < i; j++)
+            if (labels_differ(close_ups[i].element, close_ups[j].element))
+                return false;
+    return true;
+}
+
 static kc_status draw_element(const Figures *figures, const Subjects *subjects, const char *name,
                               kc_error *error) {
     g_autoptr(Arena) scratch = arena_new();
@@ -93,7 +101,9 @@ static kc_status draw_element(const Figures *figures, const Subjects *subjects, 
         if (subjects->count > 1)
             figure_add_key(figures->densities, KEY_LINE, palette(s), subject->name);
     }
-    draw_density(figures->densities, close_ups, count);
+    const int together = have_one_label(close_ups, count) ? count : 1;
+    for (int i = 0; i < count; i += together)
+        draw_density(figures->densities, close_ups + i, together);
     return KC_OK;
 }
 

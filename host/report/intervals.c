@@ -1,4 +1,6 @@
 // Forest plots, and predictions against observations. Both draw the summary's own quantiles.
+#include <string.h>
+
 #include "host/base/numerals.h"
 #include "host/report/draws.h"
 #include "host/report/sections.h"
@@ -16,6 +18,9 @@ typedef struct {
     const char *heading, *note;
     const GPtrArray *elements; // Of the first fit that has them.
     const kc_array *observed;  // Or NULL.
+    const Subject *lead;       // That fit; NULL for a panel of scalars.
+    // The fits in which the variable has other labels or observations, and a panel of its own.
+    bool is_apart[KC_REPORT_MAX_FITS];
 } Forest;
 
 // Observations are in C's order, and elements in Stan's.
@@ -28,9 +33,23 @@ static double observation(const kc_array *observed, const Element *element) {
     return observed->values[place];
 }
 
+// NULL if the fit has no such element in this panel.
+static const Element *element_in(const Forest *forest, int fit, const Element *element) {
+    return forest->is_apart[fit] ? NULL
+                                 : subject_element(&forest->subjects->at[fit], element->row->name);
+}
+
+static const char *heading_of(const Forest *forest) {
+    for (int s = 0; s < forest->subjects->count; s++)
+        if (forest->is_apart[s])
+            return subject_heading(forest->figure->arena, forest->subjects, forest->lead,
+                                   forest->heading);
+    return forest->heading;
+}
+
 // NaN if the fit has no such element.
-static Interval interval_in(const Subject *subject, const Element *element) {
-    const Element *own = subject_element(subject, element->row->name);
+static Interval interval_in(const Forest *forest, int fit, const Element *element) {
+    const Element *own = element_in(forest, fit, element);
     return own ? element_interval(own) : (Interval){NAN, NAN, NAN, NAN, NAN};
 }
 
@@ -57,8 +76,7 @@ static int list_holders(const Forest *forest, int holders[KC_REPORT_MAX_FITS]) {
     for (int s = 0; s < forest->subjects->count; s++) {
         bool holds = false;
         for (guint i = 0; i < forest->elements->len && !holds; i++)
-            holds = subject_element(&forest->subjects->at[s],
-                                    ((const Element *)forest->elements->pdata[i])->row->name);
+            holds = element_in(forest, s, forest->elements->pdata[i]);
         if (holds)
             holders[count++] = s;
     }
@@ -89,11 +107,11 @@ static void draw_rows(const Forest *forest) {
         list_add(names, row_name(arena, element));
         observed[i] = forest->observed ? observation(forest->observed, element) : NAN;
         for (int s = 0; s < fits; s++)
-            intervals[i * fits + s] = interval_in(&forest->subjects->at[holders[s]], element);
+            intervals[i * fits + s] = interval_in(forest, holders[s], element);
     }
     const double pitch = ROW_HEIGHT + (fits - 1) * FIT_HEIGHT;
     const Axis x = rows_axis(intervals, count * fits, observed, count);
-    Plot *plot = plot_new(forest->figure, (Frame){forest->heading, forest->note,
+    Plot *plot = plot_new(forest->figure, (Frame){heading_of(forest), forest->note,
                                                   pitch * (count + 0.2), x, .rows = names});
     if (x.extent.low < 0 && x.extent.high > 0)
         plot_segment(plot, "guide", 0, -INFINITY, 0, INFINITY);
@@ -119,11 +137,11 @@ static void draw_by_index(const Forest *forest) {
         const Element *element = forest->elements->pdata[i];
         x[i] = (double)element->index + 1;
         for (int s = 0; s < fits; s++)
-            intervals[s * count + i] = interval_in(&forest->subjects->at[s], element);
+            intervals[s * count + i] = interval_in(forest, s, element);
     }
     const Element *first = forest->elements->pdata[0];
     const bool is_vector = first->group->variable->info.rank == 1;
-    Frame frame = {forest->heading, forest->note, 200,
+    Frame frame = {heading_of(forest), forest->note, 200,
                    .x = {{x[0], x[count - 1]},
                          is_vector ? "index" : "element, first index fastest",
                          .is_integer = true},
@@ -161,10 +179,10 @@ static bool suits_rows(const Forest *forest) {
     return forest->elements->len <= (is_labelled(forest) ? MOST_LABELLED_ROWS : MOST_ROWS);
 }
 
-static const char *count_covered(const Forest *forest, const Subject *subject) {
+static const char *count_covered(const Forest *forest, int fit) {
     int64_t covered = 0;
     for (guint i = 0; i < forest->elements->len; i++) {
-        const Interval interval = interval_in(subject, forest->elements->pdata[i]);
+        const Interval interval = interval_in(forest, fit, forest->elements->pdata[i]);
         const double value = observation(forest->observed, forest->elements->pdata[i]);
         covered += value >= interval.outer_low && value <= interval.outer_high;
     }
@@ -201,7 +219,7 @@ static void draw_in_order(const Forest *forest, int holder) {
         arena_printf(arena, "%s observations, in order of their predicted means",
                      count < total ? arena_printf(arena, "%d of the", count) : "the");
     Frame frame = {subject_heading(arena, forest->subjects, subject, forest->heading),
-                   describe_coverage(forest, count_covered(forest, subject)), 260,
+                   describe_coverage(forest, count_covered(forest, holder)), 260,
                    .x = {{1, count}, across, .is_integer = true}, .y.extent = NO_EXTENT};
     extent_add_intervals(&frame.y.extent, predicted, count);
     extent_add_all(&frame.y.extent, observed, count);
@@ -224,7 +242,7 @@ static void draw_predictions(Forest forest) {
     GString *covered = markup_new(forest.figure->arena);
     for (int s = 0; s < fits; s++)
         g_string_append_printf(covered, "%s%s", s > 0 ? " and " : "",
-                               count_covered(&forest, &forest.subjects->at[holders[s]]));
+                               count_covered(&forest, holders[s]));
     forest.note = describe_coverage(&forest, covered->str);
     draw_rows(&forest);
 }
@@ -238,15 +256,27 @@ static void draw_variable(Forest forest) {
         draw_by_index(&forest);
 }
 
-// Whether the forest plots leave the variable out, or have it already from an earlier fit.
-static bool is_passed_over(const Subjects *subjects, const Subject *subject, const Group *group) {
-    if (group->shown->len == 0 || group->variable->info.role == KC_STATISTIC ||
-        has_own_figure(subject, group))
-        return true;
-    const Element *last = group->shown->pdata[group->shown->len - 1];
+static bool is_left_out(const Subject *subject, const Group *group) {
+    return group->shown->len == 0 || group->variable->info.role == KC_STATISTIC ||
+           has_own_figure(subject, group);
+}
+
+static bool is_in_earlier_fit(const Subjects *subjects, const Subject *subject, const char *name) {
     for (const Subject *earlier = subjects->at; earlier < subject; earlier++)
-        if (subject_element(earlier, last->row->name))
+        if (subject_element(earlier, name))
             return true;
+    return false;
+}
+
+// Whether an earlier fit's panel shows this fit's variable to its end.
+static bool is_planned(const GPtrArray *forests, int fit, const Group *group) {
+    const Element *last = group->shown->pdata[group->shown->len - 1];
+    for (guint i = 0; i < forests->len; i++) {
+        const Forest *forest = forests->pdata[i];
+        if (!forest->is_apart[fit] && subject_element(forest->lead, last->row->name) &&
+            g_str_equal(forest->heading, group->variable->info.name))
+            return true;
+    }
     return false;
 }
 
@@ -279,6 +309,42 @@ static const kc_array *find_observed(const Page *page, const Subjects *subjects,
     return observed;
 }
 
+static bool has_other_labels(const Forest *forest, const Subject *subject) {
+    for (guint i = 0; i < forest->elements->len; i++) {
+        const Element *element = forest->elements->pdata[i];
+        const Element *own = subject_element(subject, element->row->name);
+        if (own && labels_differ(own, element))
+            return true;
+    }
+    return false;
+}
+
+static bool has_other_observations(const Page *page, const Forest *forest, const Subject *subject) {
+    const Group *group = subject_group(subject, forest->heading);
+    const kc_array *shown = forest->observed;
+    if (!group || !shown)
+        return false;
+    const kc_variable *info = &group->variable->info;
+    const kc_array *own = fit_replicated(subject->fit, page->options.data, info);
+    return info->rank != shown->rank ||
+           memcmp(info->dims, shown->dims, info->rank * sizeof *info->dims) != 0 ||
+           (own && memcmp(own->values, shown->values, array_length(own) * sizeof(double)) != 0);
+}
+
+static Forest plan_forest(const Page *page, const Subjects *subjects, const Subject *lead,
+                          const Group *group) {
+    const kc_variable *info = &group->variable->info;
+    Forest forest = {.subjects = subjects,
+                     .heading = info->name,
+                     .elements = group->shown,
+                     .observed = find_observed(page, subjects, lead, info),
+                     .lead = lead};
+    for (int s = 0; s < subjects->count; s++)
+        forest.is_apart[s] = has_other_labels(&forest, &subjects->at[s]) ||
+                             has_other_observations(page, &forest, &subjects->at[s]);
+    return forest;
+}
+
 // Lists a Forest for each panel: those of variables with dimensions, then those of scalars.
 static GPtrArray *plan_forests(const Page *page, const Subjects *subjects) {
     Arena *arena = page->arena;
@@ -287,15 +353,12 @@ static GPtrArray *plan_forests(const Page *page, const Subjects *subjects) {
         for (guint g = 0; g < at->groups->len; g++) {
             const Group *group = at->groups->pdata[g];
             const kc_variable *info = &group->variable->info;
-            if (is_passed_over(subjects, at, group))
+            if (is_left_out(at, group) || is_planned(forests, (int)(at - subjects->at), group))
                 continue;
-            const Forest forest = {.subjects = subjects,
-                                   .heading = info->name,
-                                   .elements = group->shown,
-                                   .observed = find_observed(page, subjects, at, info)};
+            const Forest forest = plan_forest(page, subjects, at, group);
             if (info->rank > 0 || forest.observed)
                 list_add(forests, arena_copy(arena, &forest, 1, sizeof forest));
-            else
+            else if (!is_in_earlier_fit(subjects, at, info->name))
                 list_add(panel_for_scalar(arena, scalars, group->elements), group->elements);
         }
     for (guint i = 0; i < scalars->len; i++) {

@@ -158,6 +158,10 @@ Interval *element_intervals(Arena *arena, const Element *first, int64_t stride, 
     return intervals;
 }
 
+bool labels_differ(const Element *a, const Element *b) {
+    return a->row->label && b->row->label && !g_str_equal(a->row->label, b->row->label);
+}
+
 const char *element_title(Arena *arena, const Element *element) {
     const kc_summary_row *row = element->row;
     return row->label ? arena_printf(arena, "%s, %s", row->name, row->label) : row->name;

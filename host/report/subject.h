@@ -60,6 +60,9 @@ Interval element_interval(const Element *element);
 // The intervals of `count` elements, `stride` apart.
 Interval *element_intervals(Arena *arena, const Element *first, int64_t stride, int64_t count);
 
+// Whether both have labels, and not the same: then they are of different rows of data.
+bool labels_differ(const Element *a, const Element *b);
+
 // Its name, and its label if it has one.
 const char *element_title(Arena *arena, const Element *element);
 

@@ -125,6 +125,28 @@ def test_other_observations_may_be_given(kilochain, baseball, tmp_path):
     assert "no variable x_rep" in kilochain.error("report", baseball[1], *unrelated)
 
 
+def test_each_fit_keeps_its_own_labels_and_observations(kilochain, baseball, tmp_path):
+    model = "models/baseball/partially_pooled_logit.stan"
+    tables = {"back": PLAYERS[::-1], "later": PLAYERS.assign(season_hits=PLAYERS.season_hits + 30)}
+    for name, table in tables.items():
+        table.to_csv(tmp_path / "data.csv")
+        options = "--data", tmp_path / "data.csv", "--labels", "player", "--output", tmp_path / name
+        kilochain.run("sample", model, *options, "--seed", 1)
+    page = report(kilochain, tmp_path, baseball[1], tmp_path / "back", tmp_path / "later")
+    for name, players, fits in ("plain", PLAYERS.player, 2), ("back", PLAYERS.player[::-1], 1):
+        panel = page.panel("forest", f"{name}: phi")
+        assert [label.text for label in of_class(panel, "row")] == list(players)
+        assert len(of_class(panel, "interval")) == 18 * fits
+    for name, table in {"plain": PLAYERS, **tables}.items():
+        panel = page.panel("predictions", f"{name}: season_hits_rep")
+        Axis(panel, "x").assert_at(vertices(of_class(panel, "marks")[0])[:, 0], table.season_hits)
+        assert len(of_class(panel, "interval")) == 18
+
+    page = report(kilochain, tmp_path, baseball[1], tmp_path / "back", "--variables", "phi[1]")
+    headings = [heading_of(panel) for panel in page.panels("densities")]
+    assert headings == [f"phi[1], {player}" for player in PLAYERS.player[[0, 17]]]
+
+
 def test_stan_csv_files_are_the_chains_of_one_fit(kilochain, baseball, plain, tmp_path):
     kilochain.run("export", baseball[1], "--output", tmp_path / "csv")
     files = sorted(tmp_path.glob("csv/*.csv"))
