@@ -128,6 +128,15 @@ static void total(kc_loo *loo) {
     loo->mcse_elpd_loo = loo->high_k_count > 0 ? NAN : sqrt(variance);
 }
 
+static const char *const *copy_labels(const kc_fit *fit, const kc_variable *info, Arena *arena) {
+    if (info->rank == 0 || info->dims[0] != fit->labels->len)
+        return NULL;
+    const char **labels = ARENA_NEW(arena, const char *, fit->labels->len + 1);
+    for (guint i = 0; i < fit->labels->len; i++)
+        labels[i] = arena_printf(arena, "%s", (char *)fit->labels->pdata[i]);
+    return labels;
+}
+
 static kc_status estimate(const kc_fit *fit, const kc_loo_options *options, Arena *arena,
                           kc_loo *loo, kc_error *error) {
     const Variable *variable = NULL;
@@ -145,6 +154,7 @@ static kc_status estimate(const kc_fit *fit, const kc_loo_options *options, Aren
         points[i] = point_of(&terms[i]);
     *loo = (kc_loo){variable->info, fit_length(fit), variable->columns, .points = points};
     loo->variable.name = arena_printf(arena, "%s", variable->info.name);
+    loo->labels = copy_labels(fit, &variable->info, arena);
     total(loo);
 
     GPtrArray *warnings = arena_list(arena);

@@ -25,6 +25,20 @@ static char *shape_of(const kc_variable *variable) {
     return g_string_free(shape, FALSE);
 }
 
+// The first row whose label shows that the fits have their rows in different orders, or -1.
+// Labels that merely differ may be two names for one row.
+static int64_t first_misplaced(const kc_loo *a, const kc_loo *b) {
+    if (!a->labels || !b->labels)
+        return -1;
+    for (int64_t i = 0; a->labels[i] && b->labels[i]; i++)
+        if (!g_str_equal(a->labels[i], b->labels[i]))
+            return g_strv_contains(b->labels, a->labels[i]) &&
+                           g_strv_contains(a->labels, b->labels[i])
+                       ? i
+                       : -1;
+    return -1;
+}
+
 static kc_status check_alike(const kc_loo *a, const char *a_name, const kc_loo *b,
                              const char *b_name, kc_error *error) {
     if (a->count != b->count)
@@ -39,6 +53,12 @@ static kc_status check_alike(const kc_loo *a, const char *a_name, const kc_loo *
                     "%s has the shape %s in %s and %s in %s, so its observations cannot be paired; "
                     "give it the same shape in both models",
                     a->variable.name, a_shape, a_name, b_shape, b_name);
+    const int64_t row = first_misplaced(a, b);
+    if (row >= 0)
+        return FAIL(error, KC_BAD_INPUT,
+                    "row %" PRId64 " is %.200s in %s and %.200s in %s, so the observations cannot "
+                    "be paired; fit both models to the rows in one order",
+                    row + 1, a->labels[row], a_name, b->labels[row], b_name);
     return KC_OK;
 }
 
@@ -50,7 +70,8 @@ kc_status kc_loo_compare(const kc_loo *const *loos, const char *const *names, in
     for (int i = 0; i < count; i++) {
         if (!loos[i] || !names[i])
             return FAIL(error, KC_BAD_OPTION, "kc_loo_compare: fit %d or its name is NULL", i);
-        TRY(check_alike(loos[0], names[0], loos[i], names[i], error));
+        for (int j = 0; j < i; j++)
+            TRY(check_alike(loos[j], names[j], loos[i], names[i], error));
         ranks[i] =
             (kc_rank){i, criterion == KC_CRITERION_WAIC ? loos[i]->elpd_waic : loos[i]->elpd_loo};
     }

@@ -32,6 +32,8 @@ typedef struct {
     int64_t draws; // In all chains.
     int64_t count;
     const kc_loo_point *points; // [count], in Stan's order: the first index is the fastest.
+    const char *const
+        *labels; // [variable.dims[0]] and a NULL: the fit's, or NULL if they do not fit.
 
     kc_total elpd_loo, p_loo, looic;
     kc_total elpd_waic, p_waic, waic;

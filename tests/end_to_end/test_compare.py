@@ -97,6 +97,18 @@ def test_refuses_fits_of_other_observations(kilochain, tmp_path):
     assert "all has 12 observations in log_lik, and some has 5" in message
 
 
+def test_refuses_fits_whose_labels_are_in_different_orders(kilochain, tmp_path):
+    (tmp_path / "model.stan").write_text(MODEL.replace("real sigma;", "").replace("sigma", "1"))
+    for name, labels in {"first": "abc", "resorted": "acb", "renamed": "bcd"}.items():
+        rows = "".join(f"{label},{y}\n" for y, label in enumerate(labels))
+        (tmp_path / "data.csv").write_text("who,y\n" + rows)
+        options = "--data", "data.csv", "--labels", "who", "--seed", 1, "--output", name
+        kilochain.run("sample", "model.stan", *options, cwd=tmp_path)
+    message = kilochain.error("compare", "renamed", "first", "resorted", cwd=tmp_path)
+    assert "row 2 is b in first and c in resorted" in message
+    assert len(kilochain.json("compare", "first", "renamed", cwd=tmp_path)["fits"]) == 2
+
+
 @pytest.mark.parametrize("value, cause", [(-np.inf, "-inf"), (np.inf, "+inf"), (np.nan, "NaN")])
 def test_names_a_log_likelihood_that_is_not_finite(kilochain, tmp_path, value, cause):
     values = log_likelihoods(*SHAPES["odd"])
