@@ -1,5 +1,6 @@
 """The Python package gives what the command line gives, from NumPy's and pandas' containers."""
 
+import io
 import multiprocessing
 import os
 import pickle
@@ -38,7 +39,8 @@ def kc(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def fit(kc):
-    return kc.sample(BASEBALL, pd.read_csv(PLAYERS), labels="player", seed=1, device="cpu")
+    players = pd.read_csv(PLAYERS, index_col="player")
+    return kc.sample(BASEBALL, players, labels="player", seed=1, device="cpu")
 
 
 @pytest.fixture(scope="module")
@@ -155,6 +157,32 @@ def test_bad_data_is_named(kc, k, message):
         kc.sample(ECHO, {"N": 3, "k": k, "m": MATRIX})
 
 
+def test_predictions_need_the_categories_of_their_fit(kc):
+    def data(letters, categories=None):
+        return {"N": 3, "k": pd.Categorical(list(letters), categories), "m": MATRIX}
+
+    fit = kc.sample(ECHO, data("abc"), seed=1, device="cpu")
+    for each in (fit, pickle.loads(pickle.dumps(fit))):
+        with pytest.raises(kc.InputError, match="category 1 of `k` is 'b', and was 'a'"):
+            kc.predict(ECHO, each, data("bcc"))
+    assert list(kc.predict(ECHO, fit, data("bcd", list("abcd"))).stan_variable("k2")[0]) == [
+        2,
+        3,
+        4,
+    ]
+
+
+def test_pointwise_scores_say_which_element_they_are_of(kc):
+    program = ECHO.replace("matrix[2, 3] m2 = m", "matrix[2, 3] log_lik = m + 1e-9 * x")
+    fit = kc.sample(program, {"N": 0, "k": [], "m": MATRIX}, labels=["a", "b"], device="cpu")
+    scores = fit.log_predictive_density().loc["log_lik", "pointwise"]
+    np.testing.assert_allclose(scores, MATRIX, atol=1e-6, strict=True)
+    table = fit.loo().pointwise
+    for (row, column), value in np.ndenumerate(MATRIX):
+        found = table.loc[f"log_lik[{row + 1},{column + 1}]"]
+        assert (found["label"], found["elpd_waic"]) == ("ab"[row], pytest.approx(value, abs=1e-6))
+
+
 def test_errors_are_exceptions(kc, fit):
     gap = pd.read_csv(PLAYERS).astype({"hits": "Int64"})
     gap.loc[4, "hits"] = pd.NA
@@ -172,6 +200,10 @@ def test_errors_are_exceptions(kc, fit):
         (kc.OptionError, "auto, cpu, cuda", lambda: kc.sample(BASEBALL, device="tpu")),
         (kc.OptionError, "takes 2 numbers", lambda: kc.mixture([1, 2], bmu_prior=[1])),
         (TypeError, "'draws'", lambda: kc.sample(BASEBALL, draws=5)),
+        (TypeError, "not StringIO", lambda: fit.to_csv(io.StringIO())),
+        (TypeError, "a dict of names and fits", lambda: kc.compare([fit, fit])),
+        (TypeError, "a dict of names and fits", lambda: kc.report(fit)),
+        (kc.InputError, "^a: the fit has several", lambda: kc.compare({"a": fit})),
         (kc.OptionError, "it has .*scale", lambda: fit.stan_variable("sigma")),
         (kc.OptionError, "quantile", lambda: fit.summary([150])),
         (kc.OptionError, "quantiles", lambda: fit.summary(range(1, 99))),

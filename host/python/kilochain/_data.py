@@ -9,9 +9,10 @@ import pandas as pd
 from numpy.typing import DTypeLike, NDArray
 
 from ._errors import InputError
-from ._native import CData, StrPath, c_array, c_text, call, create, ffi, lib, owned
+from ._native import CData, StrPath, c_array, c_path, c_text, call, create, ffi, lib, owned
 
 Data: TypeAlias = Mapping[str, Any] | pd.DataFrame | StrPath
+Categories: TypeAlias = dict[str, list[Any]]  # By variable, in the order of their positions.
 Floats: TypeAlias = NDArray[np.float64]
 
 
@@ -36,13 +37,32 @@ def numbers(values: object, name: object, dtype: DTypeLike = np.float64) -> NDAr
         return np.asarray(array, dtype, order="C")
 
 
-def _stan_values(values: Any, name: str) -> Floats:
-    """Categories that are not themselves numbers count from 1, as Stan's indices do."""
+def _categories(values: object) -> list[Any]:
+    """Those of a categorical, unless they are themselves numbers."""
     dtype = getattr(values, "dtype", None)
     if isinstance(dtype, pd.CategoricalDtype) and dtype.categories.dtype.kind not in "biuf":
-        codes = pd.Categorical(values).codes
-        return np.where(codes < 0, np.nan, codes + 1.0)
-    return numbers(values, f"`{name}`")
+        return list(dtype.categories)
+    return []
+
+
+def categories_of(data: Data | None) -> Categories:
+    entries = data.items() if isinstance(data, Mapping | pd.DataFrame) else ()
+    return {str(name): listed for name, values in entries if (listed := _categories(values))}
+
+
+def _stan_values(values: Any, name: str, fitted: list[Any]) -> Floats:
+    """Categories count from 1, as Stan's indices do, and must count as a fit's did."""
+    categories = _categories(values)
+    if not categories:
+        return numbers(values, f"`{name}`")
+    for position, (new, old) in enumerate(zip(categories, fitted, strict=False), 1):
+        if new != old:
+            raise InputError(
+                f"category {position} of `{name}` is {new!r}, and was {old!r} in the fit; give it "
+                "the fit's categories, then any new ones, with cat.set_categories"
+            )
+    codes = pd.Categorical(values).codes
+    return np.where(codes < 0, np.nan, codes + 1.0)
 
 
 def _are_integers(values: Floats) -> bool:
@@ -64,12 +84,12 @@ def _check_column(table: pd.DataFrame, name: str, values: Floats) -> None:
         raise InputError(f"`{name}` is missing at index {table.index[row]}")
 
 
-def c_data(data: Data | None) -> CData:
+def c_data(data: Data | None, fitted: Categories | None = None) -> CData:
     """A kc_data. What is wrong with an entry is an error only if the program needs it."""
     if data is None:
         return ffi.NULL
     if isinstance(data, str | os.PathLike):
-        return create(lib.kc_data_read, c_text(data))
+        return create(lib.kc_data_read, c_path(data))
     if not hasattr(data, "items"):
         raise TypeError(f"data must be a dict, a DataFrame or a path, not {type(data).__name__}")
     result = owned(lib.kc_data_new())
@@ -79,7 +99,7 @@ def c_data(data: Data | None) -> CData:
         try:
             if given is None:
                 raise InputError(f"`{name}` is None")
-            values = _stan_values(given, name)
+            values = _stan_values(given, name, (fitted or {}).get(name, []))
             if isinstance(data, pd.DataFrame):
                 _check_column(data, name, values)
             _set_array(result, name, values)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 import tempfile
 import threading
@@ -18,6 +17,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from . import _arviz
+from ._data import Categories
 from ._errors import OptionError, reword, warn
 from ._loo import Loo, read_loo
 from ._native import (
@@ -27,13 +27,16 @@ from ._native import (
     assign,
     c_array,
     c_names,
+    c_path,
     c_text,
     c_texts,
     call,
     create,
+    element_names,
     ffi,
     lib,
     record,
+    shape_of,
     text,
     texts,
 )
@@ -74,11 +77,6 @@ class _Variable:
     is_statistic: bool
     group: str
 
-    def element_names(self, key: str) -> list[str]:
-        """As Stan lists them, the first index fastest."""
-        indices = itertools.product(*(range(1, size + 1) for size in reversed(self.shape)))
-        return [f"{key}[{','.join(map(str, i[::-1]))}]" if i else key for i in indices]
-
 
 class Fit:
     """Draws, held on the device that made them. Samplers and `load` return one."""
@@ -88,6 +86,7 @@ class Fit:
         # A device serves one thread at a time, and predictions share their fit's.
         self._lock: threading.RLock = sibling._lock if sibling else threading.RLock()
         self._usual_summary: CData = None
+        self._categories: Categories = {}  # Those of its data, if it was sampled in Python.
 
     @property
     def run(self) -> Run:
@@ -124,7 +123,7 @@ class Fit:
             group = text(lib.kc_fit_variable_group(self._handle, index))
             column = lib.kc_stan_statistic_column(info.name) if is_statistic else None
             variables[text(column) if column else name + "__" * is_statistic] = _Variable(
-                name, tuple(info.dims[0 : info.rank]), info.is_integer, is_statistic, group
+                name, shape_of(info), info.is_integer, is_statistic, group
             )
         return variables
 
@@ -167,7 +166,7 @@ class Fit:
         def columns(key: str) -> pd.DataFrame:
             if key in places:
                 return pd.DataFrame({key: places[key]})
-            names = self._find(key).element_names(key)
+            names = element_names(key, self._find(key).shape)
             values = self.stan_variable(key).reshape(len(rows), len(names), order="F")
             return pd.DataFrame(values, columns=names, copy=False)
 
@@ -179,7 +178,7 @@ class Fit:
         arrays = [(v.group, v.name, self.chain_draws(key)) for key, v in self._variables.items()]
         observed: dict[str, NDArray[Any]] = {}
         while given := lib.kc_fit_observed(self._handle, len(observed)):
-            observed[text(given.name)] = array(given.values, *given.dims[0 : given.rank])
+            observed[text(given.name)] = array(given.values, *shape_of(given))
         return _arviz.assemble(arrays, observed, self.labels)
 
     # --- The summary.
@@ -238,25 +237,32 @@ class Fit:
         return int(self._summarise().divergences)
 
     def log_predictive_density(self) -> pd.DataFrame:
-        """A row for each variable named log_lik, log_lik_* or *_log_lik."""
+        """A row for each variable named log_lik, log_lik_* or *_log_lik.
+
+        Each `pointwise` is an array of its variable's shape.
+        """
         summary = self._summarise()
-        rows = {
-            text(p.name): [p.joint, p.pointwise_sum, array(p.pointwise, p.count)]
-            for p in (summary.predictives[i] for i in range(summary.predictive_count))
-        }
+        rows = {}
+        for score in (summary.predictives[i] for i in range(summary.predictive_count)):
+            name = text(score.name)
+            terms = array(score.pointwise, score.count).reshape(self._find(name).shape, order="F")
+            rows[name] = [score.joint, score.pointwise_sum, terms]
         return pd.DataFrame.from_dict(
             rows, "index", columns=["joint", "pointwise_sum", "pointwise"]
         )
 
     def loo(self, log_lik: str | None = None) -> Loo:
         """PSIS-LOO and WAIC, from the variable that holds each observation's log likelihood."""
-        name = c_text(log_lik)
-        options = ffi.new("kc_loo_options *", [name])
-        with self._lock, reporting(options.progress):
-            loo = read_loo(create(lib.kc_fit_loo, self._handle, options))
+        loo = self._cross_validate(log_lik)
         for warning in loo.warnings:
             warn(warning)
         return loo
+
+    def _cross_validate(self, log_lik: str | None) -> Loo:
+        name = c_text(log_lik)
+        options = ffi.new("kc_loo_options *", [name])
+        with self._lock, reporting(options.progress):
+            return read_loo(create(lib.kc_fit_loo, self._handle, options))
 
     def report(self, path: StrPath | None = None, **options: Unpack[ReportOptions]) -> Report:
         """A page with the verdict, the summary and pictures, written to `path` if that is given."""
@@ -268,7 +274,7 @@ class Fit:
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
         """As a Zarr folder, which `load`, the command line and ArviZ open."""
         with self._lock:
-            call(lib.kc_fit_write, self._handle, c_text(path), bool(overwrite))
+            call(lib.kc_fit_write, self._handle, c_path(path), bool(overwrite))
 
     def save_csvfiles(
         self,
@@ -294,33 +300,35 @@ class Fit:
         options = ffi.new("kc_export_options *", [form, names])
         assign(options, **settings)
         with self._lock, reporting(options.progress):
-            call(lib.kc_fit_export, self._handle, c_text(path), options)
+            call(lib.kc_fit_export, self._handle, c_path(path), options)
 
-    def __reduce__(self) -> tuple[Callable[..., Fit], tuple[dict[str, bytes]]]:
+    def __reduce__(self) -> tuple[Callable[..., Fit], tuple[dict[str, bytes], Categories]]:
         """Pickles as the files of a saved fit."""
         with tempfile.TemporaryDirectory() as folder:
             self.save(Path(folder, "fit"))
             paths = (path for path in Path(folder).rglob("*") if path.is_file())
-            return _unpickle, ({str(p.relative_to(folder)): p.read_bytes() for p in paths},)
+            files = {str(path.relative_to(folder)): path.read_bytes() for path in paths}
+        return _unpickle, (files, self._categories)
 
 
 def _warnings(summary: CData) -> list[str]:
     return [reword(warning) for warning in texts(summary.warnings, summary.warning_count)]
 
 
-def _unpickle(files: dict[str, bytes]) -> Fit:
+def _unpickle(files: dict[str, bytes], categories: Categories) -> Fit:
     folder = tempfile.TemporaryDirectory()
     for name, contents in files.items():
         Path(folder.name, name).parent.mkdir(parents=True, exist_ok=True)
         Path(folder.name, name).write_bytes(contents)
     fit = load(Path(folder.name, "fit"))
+    fit._categories = categories
     weakref.finalize(fit, folder.cleanup)  # A large fit is read as it is needed.
     return fit
 
 
 def load(path: StrPath, *, device: Device = "auto", threads: int | None = None) -> Fit:
     """Opens a fit that was saved. A large one is read as needed, so keep its folder."""
-    return Fit(create(lib.kc_fit_read, c_text(path), device_options(device, threads)))
+    return Fit(create(lib.kc_fit_read, c_path(path), device_options(device, threads)))
 
 
 def from_csv(

@@ -21,7 +21,7 @@ from ._native import (
     assign,
     c_array,
     c_enum,
-    c_text,
+    c_path,
     call,
     create,
     ffi,
@@ -229,8 +229,8 @@ class Forecaster:
 
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
         """As one safetensors file, which the command line opens too."""
-        call(lib.kc_forecast_check_output, c_text(path), bool(overwrite))
-        call(lib.kc_forecaster_save, self._trained(), c_text(path))
+        call(lib.kc_forecast_check_output, c_path(path), bool(overwrite))
+        call(lib.kc_forecaster_save, self._trained(), c_path(path))
 
     @classmethod
     def load(
@@ -238,7 +238,7 @@ class Forecaster:
     ) -> Forecaster:
         """A trained forecaster. Of the settings for training again, it has horizon and preset."""
         loaded = cls(device=device, threads=threads)
-        loaded._handle = create(lib.kc_forecaster_load, c_text(path))
+        loaded._handle = create(lib.kc_forecaster_load, c_path(path))
         loaded.horizon, loaded.preset = loaded.info.horizon, loaded.info.preset
         return loaded
 
@@ -255,4 +255,4 @@ class Forecaster:
         if self._handle is not None:
             with tempfile.TemporaryDirectory() as folder:
                 Path(folder, "network").write_bytes(self._handle)
-                self._handle = create(lib.kc_forecaster_load, c_text(Path(folder, "network")))
+                self._handle = create(lib.kc_forecaster_load, c_path(Path(folder, "network")))

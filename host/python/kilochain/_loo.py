@@ -6,7 +6,20 @@ from typing import Any, Literal
 import pandas as pd
 
 from ._errors import OptionError, reword
-from ._native import CData, array, c_enum, c_texts, call, ffi, lib, record, text, texts
+from ._native import (
+    CData,
+    array,
+    c_enum,
+    c_texts,
+    call,
+    element_names,
+    ffi,
+    lib,
+    record,
+    shape_of,
+    text,
+    texts,
+)
 
 Criterion = Literal["loo", "waic"]
 
@@ -17,7 +30,7 @@ class Loo:
 
     variable: str
     estimates: pd.DataFrame  # The `value` and `se` of elpd_loo, p_loo, looic, and WAIC's.
-    pointwise: pd.DataFrame = field(repr=False)  # A row for each observation, with its pareto_k.
+    pointwise: pd.DataFrame = field(repr=False)  # By element, as a summary is, with its pareto_k.
     mcse_elpd_loo: float
     k_threshold: float  # The greatest Pareto k that this many draws make reliable.
     high_k_count: int
@@ -29,6 +42,15 @@ class Loo:
         return vars(self) | {"_handle": None}
 
 
+def _pointwise(loo: CData) -> pd.DataFrame:
+    shape = shape_of(loo.variable)
+    names = pd.Index(element_names(text(loo.variable.name), shape), name="variable")
+    table = pd.DataFrame(array(loo.points, loo.count), names)
+    if loo.labels:
+        table.insert(0, "label", texts(loo.labels, shape[0]) * (loo.count // shape[0]))
+    return table
+
+
 def read_loo(loo: CData) -> Loo:
     totals = [name for name, f in ffi.typeof("kc_loo").fields if f.type is ffi.typeof("kc_total")]
     estimates = [(getattr(loo, name).value, getattr(loo, name).se) for name in totals]
@@ -37,7 +59,7 @@ def read_loo(loo: CData) -> Loo:
         loo[0],
         variable=text(loo.variable.name),
         estimates=pd.DataFrame(estimates, totals, ["value", "se"]),
-        pointwise=pd.DataFrame(array(loo.points, loo.count)),
+        pointwise=_pointwise(loo),
         warnings=[reword(warning) for warning in texts(loo.warnings, loo.warning_count)],
         _handle=loo,
     )

@@ -2,6 +2,7 @@
 
 import dataclasses
 import importlib
+import itertools
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -63,13 +64,18 @@ def owned(pointer: CData) -> CData:
 
 
 def c_text(value: object) -> CData:
-    """A path, or anything else as its text; NULL for None."""
+    """Anything as its text; NULL for None."""
     if value is None:
         return ffi.NULL
-    encoded = os.fsencode(value if isinstance(value, os.PathLike) else str(value))
+    encoded = os.fsencode(str(value))
     if b"\0" in encoded:
         raise InputError(f"{str(value)[:40]!r} holds a zero byte")
     return ffi.new("char[]", encoded)
+
+
+def c_path(path: StrPath | None) -> CData:
+    """Refuses what is not a path, such as an open file, whose text would name a new one."""
+    return c_text(None if path is None else os.fsdecode(path))
 
 
 def c_texts(values: Iterable[object]) -> CData:
@@ -174,6 +180,17 @@ def record(cls: type[T], structure: CData, **others: object) -> T:
     kinds = dict(ffi.typeof(structure).fields)
     names = [field.name for field in dataclasses.fields(cls) if field.name not in others]  # type: ignore[arg-type]
     return cls(**{n: _value(kinds[n].type, getattr(structure, n)) for n in names}, **others)
+
+
+def shape_of(variable: CData) -> tuple[int, ...]:
+    """Of a kc_variable or a kc_array."""
+    return tuple(variable.dims[0 : variable.rank])
+
+
+def element_names(name: str, shape: tuple[int, ...]) -> list[str]:
+    """As Stan lists them, the first index fastest."""
+    indices = itertools.product(*(range(1, size + 1) for size in reversed(shape)))
+    return [f"{name}[{','.join(map(str, i[::-1]))}]" if i else name for i in indices]
 
 
 def version() -> str:

@@ -5,7 +5,19 @@ from collections.abc import Sequence
 from typing import TypedDict
 
 from ._data import Data, c_data
-from ._native import CData, StrPath, c_names, c_text, call, check_keywords, create, ffi, lib, text
+from ._native import (
+    CData,
+    StrPath,
+    c_names,
+    c_path,
+    c_text,
+    call,
+    check_keywords,
+    create,
+    ffi,
+    lib,
+    text,
+)
 from ._progress import reporting
 
 
@@ -28,7 +40,7 @@ class Report:
 
     def save(self, path: StrPath, *, figure: str | None = None, overwrite: bool = False) -> None:
         """Writes the page, or one of its figures."""
-        call(lib.kc_report_write, self._handle, c_text(figure), c_text(path), bool(overwrite))
+        call(lib.kc_report_write, self._handle, c_text(figure), c_path(path), bool(overwrite))
 
     def __repr__(self) -> str:
         return f"<Report: {', '.join(self.figures)}>"
@@ -43,7 +55,7 @@ def draw(function: CData, *subjects: object, path: StrPath | None, given: Report
     check_keywords(given, ReportOptions)
     overwrite = bool(given.get("overwrite"))
     if path is not None:
-        call(lib.kc_report_check_output, c_text(path), overwrite)
+        call(lib.kc_report_check_output, c_path(path), overwrite)
     fields = {
         "title": c_text(given.get("title")),
         "variables": c_names(given.get("vars")),

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from ._errors import ConvergenceWarning, Interrupted, KilochainError, warn
 from ._fit import Fit
-from ._native import CData, c_names, c_text, c_texts, call, ffi, owned
+from ._native import CData, c_names, c_path, c_texts, call, ffi, owned
 from ._options import ChainOptions, StorageOptions, set_chain_options
 from ._progress import reporting
 
@@ -34,7 +34,7 @@ def produce(
 ) -> Fit:
     """`options` is the structure among the arguments that has `storage` and `progress`."""
     storage = {
-        "output": c_text(given.get("output")),
+        "output": c_path(given.get("output")),
         "overwrite": bool(given.get("overwrite")),
         "resume": bool(given.get("resume")),
         "keep": c_names(given.get("keep")),

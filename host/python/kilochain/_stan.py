@@ -8,9 +8,10 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
-from ._data import Data, Floats, c_data, numbers
+from ._data import Data, Floats, c_data, categories_of, numbers
 from ._errors import InputError, OptionError
 from ._fit import Fit, load
 from ._native import (
@@ -18,6 +19,7 @@ from ._native import (
     StrPath,
     assign,
     c_array,
+    c_path,
     c_text,
     call,
     check_keywords,
@@ -42,16 +44,20 @@ if TYPE_CHECKING:
 def _c_model(model: StrPath) -> CData:
     if isinstance(model, str) and ("{" in model or "\n" in model) and not os.path.exists(model):
         return create(lib.kc_model_parse, c_text("<program>"), c_text(model))
-    return create(lib.kc_model_read, c_text(os.fspath(model)))
+    return create(lib.kc_model_read, c_path(model))
 
 
-def _find_labels(labels: str | Iterable[object], data: Data | None, held: CData) -> list[object]:
+def _find_labels(
+    labels: str | Iterable[object] | None, data: Data | None, held: CData
+) -> list[object]:
     if not isinstance(labels, str):
-        return list(labels)
+        return [] if labels is None else list(labels)
     if isinstance(data, str | os.PathLike):
         cells, count = ffi.new("const char *const **"), ffi.new("int64_t *")
         call(lib.kc_data_labels, held, c_text(labels), cells, count)
         return [*texts(cells[0], count[0])]
+    if isinstance(data, pd.DataFrame) and labels not in data and labels in data.index.names:
+        return list(data.index.get_level_values(labels))
     if data is None or labels not in data:
         raise InputError(f"labels names {labels!r}, which is not in the data")
     return list(data[labels])
@@ -65,7 +71,7 @@ def sample(
     max_treedepth: int | None = None,
     inits: float | None = None,
     target_ess: float | None = None,
-    labels: str | Iterable[object] = (),
+    labels: str | Iterable[object] | None = None,
     **chain_options: Unpack[ChainOptions],
 ) -> Fit:
     """Draws from the posterior of a Stan program, given as a path or as its text.
@@ -90,7 +96,9 @@ def sample(
     )
     program, held = _c_model(model), c_data(data)
     names = _find_labels(labels, data, held)
-    return run_chains(lib.kc_sample, program, held, options, given=chain_options, labels=names)
+    fit = run_chains(lib.kc_sample, program, held, options, given=chain_options, labels=names)
+    fit._categories = categories_of(data)
+    return fit
 
 
 def generate_quantities(
@@ -99,7 +107,7 @@ def generate_quantities(
     previous_fit: Fit | StrPath | None = None,
     *,
     seed: int | None = None,
-    labels: str | Iterable[object] = (),
+    labels: str | Iterable[object] | None = None,
     **storage: Unpack[StorageOptions],
 ) -> Fit:
     """Runs a program's generated quantities for each draw of a fit, with other data."""
@@ -108,7 +116,7 @@ def generate_quantities(
         raise TypeError("previous_fit is needed: a Fit, or the path of one")
     fit = previous_fit if isinstance(previous_fit, Fit) else load(previous_fit)
     options = ffi.new("kc_predict_options *", {"seed": seed_or_fresh(seed)})
-    program, held = _c_model(model), c_data(data)
+    program, held = _c_model(model), c_data(data, fit._categories)
     names = _find_labels(labels, data, held)
     arguments = program, held, fit._handle, options
     with fit._lock:
@@ -123,7 +131,7 @@ def predict(
     data: Data | None = None,
     *,
     seed: int | None = None,
-    labels: str | Iterable[object] = (),
+    labels: str | Iterable[object] | None = None,
     **storage: Unpack[StorageOptions],
 ) -> Fit:
     """`generate_quantities`, with its arguments in the command line's order."""
