@@ -7,6 +7,7 @@ import pickle
 import signal
 import sys
 import threading
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -323,10 +324,16 @@ def test_a_dlm_and_its_smoother_are_the_command_lines(kc, kilochain, tmp_path):
 
 def test_a_dlm_minds_its_index(kc):
     days = pd.Series(np.sin(np.arange(9)), pd.date_range("2024", periods=9))
-    with pytest.warns(kc.KilochainWarning, match="uneven"):
-        kc.kalman(days.drop(days.index[3]), [1, 1])
-    with pytest.raises(kc.InputError, match="must increase"):
-        kc.dlm(days[::-1])
+    dates, years = days.index, np.arange(1990, 1999)
+    for index in (dates, dates.date, dates.astype(str), dates - dates[0], years, years / 12):
+        series = days.set_axis(index)
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            kc.kalman(series, [1, 1])
+        with pytest.warns(kc.KilochainWarning, match="uneven"):
+            kc.kalman(series.drop(index[3]), [1, 1])
+        with pytest.raises(kc.InputError, match="must increase"):
+            kc.dlm(series.iloc[::-1])
     with pytest.raises(kc.InputError, match="index of regressors"):
         kc.dlm(days, regressors=days.shift(freq="D"))
 
@@ -384,6 +391,8 @@ def test_every_form_of_a_table_gives_one_forecast(kc, wide):
         (long.sort_values("ds", ascending=False, kind="stable"), {}),
         (long.astype({"unique_id": "category"}).set_index(["unique_id", "ds"])["y"], {}),
         (renamed, {"value_column": "sold"}),
+        ([column for _, column in wide.items()], {}),
+        (wide.set_axis(pd.CategoricalIndex(wide.index)), {}),
         ({name: column.dropna() for name, column in wide.items()}, {}),
         (
             {name: list(column) for name, column in wide.items()},
@@ -408,6 +417,8 @@ def test_every_form_of_a_table_gives_one_forecast(kc, wide):
         pd.bdate_range("2024-01-01", periods=12),
         pd.period_range("2020Q1", periods=12, freq="Q"),
         pd.Index(range(1960, 2020, 5)),
+        pd.Index(range(1960, 1972), object),
+        pd.CategoricalIndex(range(1960, 1972)),
     ],
 )
 def test_forecasts_continue_the_index(kc, times):
@@ -416,6 +427,37 @@ def test_forecasts_continue_the_index(kc, times):
     assert list(forecast["timestamp"]) == list(times[9:])
     assert list(forecast["series"]) == [7, 7, 7]
     assert list(forecast["mean"]) == [7, 8, 7]
+
+
+@pytest.mark.parametrize(
+    ("times", "freq"),
+    [
+        (
+            pd.date_range("2024-03-30 17:00", periods=12, freq="h", tz="Europe/Paris"),
+            pd.offsets.Hour(),
+        ),
+        (pd.date_range("2024-03-24", periods=12, freq="D", tz="Europe/Paris"), "D"),
+        (pd.period_range("2020Q1", periods=12, freq="Q"), "Q"),
+    ],
+)
+def test_forecasts_continue_from_a_start_in_its_zone_or_periods(kc, times, freq):
+    naive, options = (
+        kc.Forecaster(3, preset="seasonal-naive", season=2),
+        {"start": times[0], "freq": freq},
+    )
+    forecast = naive.fit(range(9), **options).predict(range(9), **options)
+    assert list(map(str, forecast["timestamp"])) == list(map(str, times[9:]))
+
+
+def test_the_groups_of_a_table_are_series(kc):
+    table = pd.DataFrame({"shop": list("aabab"), "item": 1, "sold": np.arange(5.0)})
+    groups = dict(iter(table.groupby(["shop", "item"])["sold"]))
+    naive = kc.Forecaster(1, preset="seasonal-naive", season=1)
+    with pytest.warns(kc.KilochainWarning, match="index skips"):
+        naive.fit(groups)
+    groups = {key: sold.reset_index(drop=True) for key, sold in groups.items()}
+    forecast = naive.fit(groups).predict(groups)
+    assert forecast.iloc[:, :3].to_numpy().tolist() == [[("a", 1), 3, 3], [("b", 1), 2, 4]]
 
 
 def test_bad_series_are_refused(kc, wide):
@@ -432,6 +474,9 @@ def test_bad_series_are_refused(kc, wide):
         (wide.set_axis(np.arange(400) / 2), "not dates or whole numbers"),
         (np.ones((2, 3, 4)), "a row for each time"),
         (wide[:0], "no values"),
+        ({"a": [1, 2], "b": []}, "series b has no values"),
+        (flat.sort_values("ds", ascending=False)["a"], "numbers that do not increase"),
+        ({"a": wide["a"].tz_localize("UTC"), "b": wide["b"]}, "one zone"),
     ]:
         with pytest.raises(kc.InputError, match=message):
             naive.fit(data)

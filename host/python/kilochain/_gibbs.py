@@ -108,6 +108,13 @@ class _Columns:
         self.pointer = ffi.new("kc_columns *", self._fields)
 
 
+def _are_even(times: pd.Index) -> bool:
+    if isinstance(times, pd.DatetimeIndex | pd.TimedeltaIndex):
+        return times.freq is not None or type(times)(times, freq="infer").freq is not None
+    steps = np.diff(numbers(times, "the index"))
+    return bool(steps.max() < 1.5 * steps.min())  # Fractions of a year are often rounded.
+
+
 def _check_times(series: pd.Index | None, regressors: pd.Index | None) -> None:
     """The model takes rows as consecutive times, which an index may contradict."""
     if series is None:
@@ -115,12 +122,18 @@ def _check_times(series: pd.Index | None, regressors: pd.Index | None) -> None:
     if regressors is not None and not regressors[: len(series)].equals(series):
         raise InputError("the index of regressors must start with that of the series")
     times = series.to_timestamp() if isinstance(series, pd.PeriodIndex) else series
-    if not isinstance(times, pd.DatetimeIndex):
+    if times.inferred_type in ("date", "datetime", "string"):
+        dates = pd.to_datetime(times, errors="coerce", format="ISO8601", utc=True)
+        times = times if dates.hasnans else dates
+    if times.dtype.kind not in "iufmM":
         return
     if not (times.is_monotonic_increasing and times.is_unique):
-        raise InputError("the times of the series must increase; sort them, and merge repeats")
-    if len(times) > 2 and times.freq is None and pd.infer_freq(times) is None:
-        warn("the times are uneven, but each row is taken as one step; asfreq() fills gaps")
+        raise InputError(
+            "the index of the series must increase; sort it and merge repeats, or if it holds no "
+            "times, use reset_index(drop=True)"
+        )
+    if len(times) > 2 and not _are_even(times):
+        warn("the times are uneven, but each row is taken as one step; reindex() fills gaps")
 
 
 class _Problem:

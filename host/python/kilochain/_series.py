@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Hashable, Mapping, Sequence
+from datetime import datetime
 from typing import Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
@@ -11,12 +13,13 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from ._data import numbers
-from ._errors import InputError
+from ._errors import InputError, warn
 from ._native import (
     CData,
     StrPath,
     c_array,
     c_enum,
+    c_path,
     c_text,
     c_texts,
     call,
@@ -40,11 +43,39 @@ class SeriesOptions(TypedDict, total=False):
     value_column: Hashable
 
 
-def _as_frame(data: Any) -> pd.DataFrame:
+def _check_row_numbers(index: pd.Index[Any]) -> None:
+    """Numbers with no name serve as times, but may be what sorting or filtering a table left."""
+    if index.name is not None or index.dtype.kind not in "iu":
+        return
+    advice = "name it with rename_axis if it holds times, or else use reset_index(drop=True)"
+    if not (index.is_monotonic_increasing and index.is_unique):
+        raise InputError(f"the index is of numbers that do not increase; {advice}")
+    if len(np.unique(np.diff(index))) > 1:
+        warn(f"the numbers that the index skips are taken as missing values; {advice}")
+
+
+def _named(series: Sequence[Any]) -> dict[Any, Any]:
+    """By their own names if those tell them apart, and otherwise by their places."""
+    named = {getattr(each, "name", None): each for each in series}
+    return named if len(named) == len(series) and None not in named else dict(enumerate(series))
+
+
+def _stack(data: Mapping[Any, Any]) -> pd.Series[Any]:
     """Series in a mapping may differ in length, so they become a long table."""
+    series = [pd.Series(values) for values in data.values()]
+    for name, each in zip(data, series, strict=True):
+        if each.empty:
+            raise InputError(f"series {name} has no values")
+        _check_row_numbers(each.index)
+    joined = pd.concat(series)
+    names = pd.Index(list(data), tupleize_cols=False).repeat([len(each) for each in series])
+    index = pd.MultiIndex.from_arrays([names, joined.index], names=["series", "time"])
+    return joined.set_axis(index)
+
+
+def _as_frame(data: Any) -> pd.DataFrame:
     if isinstance(data, Mapping) and data:
-        series = {name: pd.Series(values) for name, values in data.items()}
-        data = pd.concat(series, names=["series", "time"])
+        data = _stack(data)
     if isinstance(data, pd.Series):
         return data.to_frame("value" if data.name is None else data.name)
     if isinstance(data, pd.DataFrame):
@@ -53,6 +84,13 @@ def _as_frame(data: Any) -> pd.DataFrame:
     if values.ndim not in (1, 2):
         raise InputError(f"the series must have a row for each time, not the shape {values.shape}")
     return pd.DataFrame(values)
+
+
+def _plain(index: pd.Index[Any]) -> pd.Index[Any]:
+    """Numbers or dates as themselves, though they were held as categories or as objects."""
+    if isinstance(index, pd.CategoricalIndex):
+        index = pd.Index(np.asarray(index), name=index.name)
+    return index.infer_objects(copy=False) if index.nlevels == 1 else index
 
 
 def _heading(name: object) -> str:
@@ -74,6 +112,8 @@ def _as_dates(times: pd.Index[Any]) -> pd.DatetimeIndex:
         parsable = times.astype(str) if times.dtype.kind == "f" else times  # Not as nanoseconds.
         dates = pd.DatetimeIndex(pd.to_datetime(parsable, format="ISO8601"))
     except (TypeError, ValueError):
+        if isinstance(times[0], datetime):
+            raise InputError("times must all be dates of one zone; use tz_convert") from None
         raise InputError(
             f"times such as {times[0]!r} are not dates or whole numbers; parse them with "
             "pandas.to_datetime"
@@ -95,9 +135,9 @@ class Series:
         self._options = self._c_options(given)
         has_start = given.get("start") is not None
         if isinstance(data, list | tuple) and data and np.ndim(data[0]) == 1:
-            data = dict(enumerate(data))
+            data = _named(data)
         if isinstance(data, str | os.PathLike):
-            self.handle = create(lib.kc_series_read, c_text(data), self._options)
+            self.handle = create(lib.kc_series_read, c_path(data), self._options)
         elif isinstance(data, Mapping) and has_start:
             self.handle = self._from_start(data)
         else:
@@ -112,17 +152,32 @@ class Series:
     def _c_options(self, given: SeriesOptions) -> CData:
         options = ffi.new("kc_series_options *")
         options.layout = c_enum("kc_series_layout", given.get("layout", "auto"), "layout")
-        options.frequency = self._hold(c_text(given.get("freq")))
-        for name in ("start", "id_column", "time_column", "value_column"):
+        freq = given.get("freq")
+        freq = getattr(freq, "freqstr", freq)  # An index's own.
+        options.frequency = self._hold(c_text(freq))
+        options.start = self._hold(c_text(self._plain_start(given.get("start"), freq)))
+        for name in ("id_column", "time_column", "value_column"):
             setattr(options, name, self._hold(c_text(given.get(name))))
         return options
+
+    def _plain_start(self, start: object, freq: str | None) -> object:
+        """Keeps its period or zone for the results. Days and longer steps follow the clocks."""
+        if isinstance(start, pd.Period):
+            self._period = start.freq
+            return start.to_timestamp()
+        if isinstance(start, datetime):
+            self._zone = start.tzinfo
+            if re.match(r"\d*[DBWMQY]", freq or ""):
+                return start.replace(tzinfo=None)
+        return start
 
     def _from_start(self, series: Mapping[Any, ArrayLike]) -> CData:
         handle = create(lib.kc_series_new, self._options)
         self._names = {str(name): name for name in series}
         for name, given in series.items():
             values = numbers(given, f"series {name}", np.float32)
-            if values.ndim != 1 or isinstance(getattr(given, "index", None), pd.DatetimeIndex):
+            index = getattr(given, "index", None)
+            if values.ndim != 1 or isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
                 raise InputError(f"with a start, series {name} must be a list of values alone")
             call(lib.kc_series_add, handle, c_text(name), c_array(values), len(values))
         return handle
@@ -132,6 +187,7 @@ class Series:
             frame, self._options.layout = frame.T, lib.KC_LAYOUT_COLUMNS
         if frame.empty:
             raise InputError("there are no values in the series")
+        frame = frame.set_axis(_plain(frame.index))
         # An index of bare row numbers has no other role, and serves as the times if nothing does.
         is_numbered = frame.index.dtype.kind in "iuf"
         levels = 0 if is_numbered and frame.index.name is None else frame.index.nlevels
@@ -154,8 +210,9 @@ class Series:
         self._set_values(table, values, columns[roles.id] if roles.id >= 0 else None)
         table.id_is_guessed = roles.id_is_guessed
         if roles.time >= 0:
-            self._set_times(table, pd.Index(columns[roles.time]))
+            self._set_times(table, _plain(pd.Index(columns[roles.time])))
         elif is_numbered and not has_start:
+            _check_row_numbers(frame.index)
             self._set_times(table, frame.index)
         return table
 
