@@ -51,6 +51,7 @@ def check_python_manual(venv, folder):
     script = "\n".join([*manual_blocks("python"), "print(open('/proc/self/maps').read())"])
     printed = run(venv / "bin/python", "-c", script, cwd=folder)
     assert "Roberto Clemente" in printed
+    assert "nan" not in printed.splitlines()
     loaded = re.findall(r"(/.*/(?:libkilochain|cpu_)\S*)$", printed, re.MULTILINE)
     assert loaded
     assert all(path.startswith(str(venv)) for path in loaded)
