@@ -2,6 +2,9 @@
 
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -16,6 +19,8 @@ PORTS = {
     "eight_schools_noncentered": eight_schools,
     "logistic": logistic,
 }
+
+PYRO_WARMUP = 300  # Enough for these programs, and it has no default.
 
 
 def port(case: Case, ppl: Language, to_array: Callable[[Any], Any]) -> Callable[[], None]:
