@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "host/base/checksum.h"
@@ -165,6 +166,13 @@ static kc_status verify(const Chunks *chunks, Piece piece, uint32_t expected, kc
 }
 
 // --- Opening.
+
+bool chunks_are_at(const kc_fit *fit, const char *path) {
+    struct stat ours, there;
+    return fit->source && fit->source->read == read_slab &&
+           fstat(((const Chunks *)fit->source)->folder, &ours) == 0 && stat(path, &there) == 0 &&
+           ours.st_dev == there.st_dev && ours.st_ino == there.st_ino;
+}
 
 static void close_folder(void *chunks) { close(((Chunks *)chunks)->folder); }
 

@@ -26,6 +26,9 @@ kc_status chunks_create(const char *path, const kc_fit *fit, int expected_draws,
 kc_status chunks_open(const char *path, const kc_fit *fit, const StoredVariable *stored,
                       Chunks **chunks, kc_error *error);
 
+// Whether the fit reads its draws from the folder at this path.
+bool chunks_are_at(const kc_fit *fit, const char *path);
+
 // Writes those of the fit's draws that are not in the files yet. After a failure, only the draws
 // that were there before can be trusted, and the checksums not at all.
 kc_status chunks_append(Chunks *chunks, kc_error *error);

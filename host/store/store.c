@@ -106,6 +106,10 @@ kc_status store_save(Store *store, GBytes *checkpoint, kc_error *error) {
 
 kc_status kc_fit_write(const kc_fit *fit, const char *path, bool overwrite, kc_error *error) {
     REQUIRE(error, fit, path);
+    if (chunks_are_at(fit, path))
+        return FAIL(error, KC_BAD_OPTION,
+                    "the fit is in %s already, and reads its draws from there; give another path",
+                    path);
     g_autoptr(Arena) arena = arena_new();
     kc_fit written = *fit; // What the store adds to it then ends with this call.
     written.arena = arena;

@@ -128,6 +128,7 @@ def test_chooses_the_log_likelihood_only_where_that_is_plain(kilochain, tmp_path
     chosen = pointwise(kilochain, one)
     assert chosen["pointwise"] == pointwise(kilochain, none, "--log-lik", "b")["pointwise"]
     assert "is a single number" in chosen["warnings"][0]
+    assert "Not converged" in chosen["warnings"][-1]
     assert "from 2 to" in kilochain.error("compare", write_chains(tmp_path / "1", values[:1, :1]))
 
 

@@ -430,8 +430,12 @@ TEST_F(Runs, StreamWhatTheMemoryCannotHold) {
         return Fit(made, kc_fit_free);
     };
     expect_same(predict(opened, scratch.path("new.zarr").c_str()), predict(plain, nullptr));
-    ASSERT_OK(kc_fit_write(opened.get(), path.c_str(), true, &error));
-    expect_same(read(), plain);
+    EXPECT_FAILS(kc_fit_write(opened.get(), path.c_str(), true, &error), KC_BAD_OPTION, "already");
+    const string copy = scratch.path("copy.zarr");
+    ASSERT_OK(kc_fit_write(opened.get(), copy.c_str(), false, &error));
+    kc_fit *copied = nullptr;
+    ASSERT_OK(kc_fit_read(copy.c_str(), options.device, &copied, &error));
+    expect_same(Fit(copied, kc_fit_free), plain);
 }
 
 TEST_F(Runs, ThatCannotFitAreRefusedAtTheStart) {
