@@ -33,12 +33,15 @@ static void take_blocks(Share *shares, int threads, int64_t run_length, BlockFun
 }
 
 // A forked child has none of its parent's threads, but GCC's OpenMP would wait for them for ever.
-// So they are ended first, and each process starts its own when it next has work.
+// So they are ended first, and each process starts its own when it next has work. LLVM's
+// OpenMP sees to forks itself, and would deadlock here.
+#ifndef KMP_VERSION_MAJOR
 static void end_threads(void) { omp_pause_resource_all(omp_pause_hard); }
 
 __attribute__((constructor)) static void prepare_for_forks(void) {
     pthread_atfork(end_threads, NULL, NULL);
 }
+#endif
 
 void cpu_for_blocks(const Backend *self, int64_t blocks, BlockFunction *run, const void *args) {
     static _Thread_local double credit, alone_until;
