@@ -2,7 +2,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET GLOBAL glib-2.0)
-pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET json-c zlib)
+pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET GLOBAL json-c zlib)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS

@@ -3,7 +3,13 @@
 #include <stdalign.h>
 #include <string.h>
 
-enum { CHUNK_BYTES = 1 << 16, LARGE_BYTES = CHUNK_BYTES / 8 };
+enum { CHUNK_BYTES = 1 << 16 };
+
+#ifdef KILOCHAIN_SANITIZED
+enum { LARGE_BYTES = 0 }; // AddressSanitizer sees no bounds within a chunk.
+#else
+enum { LARGE_BYTES = CHUNK_BYTES / 8 };
+#endif
 
 typedef struct {
     void *object;

@@ -1,0 +1,16 @@
+# With libFuzzer, which tests/fuzz/run asks for, build/sanitized/fuzz searches for new faults.
+# Otherwise it replays the inputs that are kept here.
+option(KILOCHAIN_FUZZ "Link the harness with libFuzzer" OFF)
+add_executable(fuzz readers.c)
+target_compile_definitions(fuzz PRIVATE _GNU_SOURCE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(fuzz PRIVATE sanitized_host)
+set_target_properties(fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SANITIZED_FOLDER})
+if(KILOCHAIN_FUZZ)
+  target_compile_options(sanitized_host PRIVATE -fsanitize=fuzzer-no-link)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+else()
+  target_sources(fuzz PRIVATE replay.c)
+  add_dependencies(fuzz sanitized_kernels)
+  add_test(NAME fuzz_inputs COMMAND fuzz ${CMAKE_CURRENT_SOURCE_DIR}/inputs)
+  set_tests_properties(fuzz_inputs PROPERTIES ENVIRONMENT "${sanitized_environment}")
+endif()
