@@ -76,11 +76,12 @@ def predict(size: int, folder: Path) -> Words:
 
 
 def read_wider(command: str, size: int, folder: Path) -> Words:
-    return [command, stored_fit(folder, size, 100)]
+    output = ["--output", folder / "written", "--overwrite"] * (command in ("report", "export"))
+    return [command, stored_fit(folder, size, 100), *output]
 
 
-def read_longer(command: str, size: int, folder: Path) -> Words:
-    return [command, stored_fit(folder, 10, size)]
+def summarise_longer(size: int, folder: Path) -> Words:
+    return ["summary", stored_fit(folder, 10, size)]
 
 
 def mixture(size: int, folder: Path) -> Words:
@@ -106,13 +107,34 @@ JOBS: list[tuple[str, str, int, Callable[[int, Path], Words]]] = [
     ("sample", "draws a chain", 1000, sample_draws),
     ("predict", "rows", 100, predict),
     ("summary", "rows of data", 100, partial(read_wider, "summary")),
-    ("summary", "draws a chain", 1000, partial(read_longer, "summary")),
+    ("summary", "draws a chain", 1000, summarise_longer),
+    ("compare", "rows of data", 100, partial(read_wider, "compare")),
+    ("report", "rows of data", 100, partial(read_wider, "report")),
+    ("export", "rows of data", 100, partial(read_wider, "export")),
     ("mixture", "points", 300, mixture),
     ("dlm", "times", 300, lambda size, folder: dlm(size, 1, folder)),
     ("dlm", "series", 2, lambda size, folder: dlm(100, size, folder)),
     ("forecast", "hours of 20 series", 1000, lambda size, folder: backtest(size, 20, folder)),
     ("forecast", "series of 1,000 hours", 100, lambda size, folder: backtest(1000, size, folder)),
 ]
+
+
+def write_speed() -> None:
+    """What --output adds to a run, up to the disk having it, beside dd."""
+    with tempfile.TemporaryDirectory(dir=".") as name:
+        folder = Path(name)
+        job = [PROGRAM, "sample", *regression(folder, 5000, blocks=PREDICTIONS), "--seed", 1]
+        job += ["--chains", 16, "--draws", 1000, "--device", "cpu"]
+        synced = ["sh", "-c", '"$@" && sync', "sh"]
+        plain = min(usage([*synced, *job]).seconds for _ in range(2))
+        stored = usage([*synced, *job, "--output", folder / "fit"]).seconds
+        size = sum(file.stat().st_size for file in (folder / "fit").rglob("*"))
+        copy = ["dd", "if=/dev/zero", f"of={folder}/zeros", "bs=1M", f"count={size >> 20}"]
+        disk = usage([*synced, *copy]).seconds
+    print(
+        f"\nStoring {size / 1e6:,.0f} MB adds {stored - plain:.2f} s to a run of {plain:.2f} s; "
+        f"dd takes {disk:.2f} s"
+    )
 
 
 def steps(values: list[float]) -> tuple[str, float]:
@@ -135,6 +157,8 @@ def main() -> None:
                 used.append(min((usage(words) for _ in range(2)), key=lambda run: run.seconds))
         seconds, megabytes = [run.seconds for run in used], [run.megabytes for run in used]
         print_row(f"`{command}`", f"{least:,} {unit}", *steps(seconds), *steps(megabytes))
+    if not commands or "sample" in commands:
+        write_speed()
 
 
 if __name__ == "__main__":
