@@ -4,7 +4,7 @@ set(SANITIZED_FOLDER ${PROJECT_BINARY_DIR}/sanitized)
 set(SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all)
 
 # These run on the plain build alone. The stand-in's fibers and guard pages defeat AddressSanitizer.
-set(PLAIN_SUITES stand_in runs)
+set(PLAIN_SUITES stand_in)
 # In these suites the kernels that are compiled at run time are instrumented too.
 set(SUITES_WITH_SANITIZED_KERNELS compiler device nuts)
 # These scripts run the sanitized program alone. The rest need the plain one, for its speed or to
