@@ -240,7 +240,7 @@ TEST_F(Cache, DropsTheEntriesLongestUnusedAndNothingElse) {
     run(1);
     const fs::path used = entries().at(0);
     const auto plant = [&](const std::string &name, int days) {
-        const fs::path path = scratch.write("a folder/cache/" + name, "");
+        fs::path path = scratch.write("a folder/cache/" + name, "");
         fs::resize_file(path, 200 << 20); // A hole, which takes no room.
         fs::last_write_time(path, fs::last_write_time(path) - std::chrono::hours(24 * days));
         return path;
