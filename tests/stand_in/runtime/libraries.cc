@@ -113,8 +113,10 @@ cudaError_t cudaLaunchKernel(const void *handle, dim3 blocks, dim3 threads, void
         kernel.launch.threads = threads.x;
         std::vector<void *> words((entry.argument_bytes + sizeof(void *) - 1) / sizeof(void *));
         std::memcpy(words.data(), parameters[0], entry.argument_bytes);
-        entry.clear_padding(words.data());
-        refuse_host_pointers(kernel.launch.name, words);
+        // A copy, since after an array of structures GCC 12 clears more than the padding.
+        std::vector<void *> members = words;
+        entry.clear_padding(members.data());
+        refuse_host_pointers(kernel.launch.name, members);
         if (dry_run_folder())
             return g_printerr("launch %s %u %u\n", kernel.launch.name.c_str(), blocks.x, threads.x);
         enqueue(stream, [kernel, words] {
