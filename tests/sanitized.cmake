@@ -7,6 +7,8 @@ set(SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all)
 set(PLAIN_SUITES stand_in)
 # In these suites the kernels that are compiled at run time are instrumented too.
 set(SUITES_WITH_SANITIZED_KERNELS compiler device nuts)
+# These leave their long statistical tests to the plain build.
+set(SUITES_WITHOUT_STATISTICS dlm mixture summary)
 # These scripts run the sanitized program alone. The rest need the plain one, for its speed or to
 # load it into Python, run it on the stand-in or cap its memory.
 set(SANITIZED_SCRIPTS command_line csv forecast text)
@@ -68,6 +70,9 @@ function(add_sanitized_suite suite)
   if(suite IN_LIST SUITES_WITH_SANITIZED_KERNELS)
     list(JOIN SANITIZERS " " flags)
     list(APPEND sanitized_environment "KILOCHAIN_CC=cc ${flags}")
+  endif()
+  if(suite IN_LIST SUITES_WITHOUT_STATISTICS)
+    list(APPEND sanitized_environment KILOCHAIN_TEST_DEVICE=slow-cpu)
   endif()
   add_test(NAME ${suite}.sanitized COMMAND ${program} --gtest_brief=1)
   set_tests_properties(${suite}.sanitized PROPERTIES ENVIRONMENT "${sanitized_environment}")

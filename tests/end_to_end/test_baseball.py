@@ -4,7 +4,6 @@ import csv
 import json
 import math
 import re
-import shlex
 from pathlib import Path
 
 import pytest
@@ -161,13 +160,8 @@ def test_the_seed_fixes_the_draws_whatever_the_threads(kilochain, tmp_path):
     assert chunks(5, threads=1) == chunks(5, threads=2) != chunks(6, threads=2)
 
 
-def test_the_commands_of_the_page_run(kilochain, tmp_path):
-    (tmp_path / "models").symlink_to(ROOT / "models")
-    blocks = re.findall(r"```sh\n(.*?)```", (FOLDER / "README.md").read_text(), re.DOTALL)
-    lines = "".join(blocks).replace("\\\n", "").splitlines()
-    outputs = []
-    for program, *arguments in map(shlex.split, lines):
-        assert program == "build/kilochain"
-        outputs.append(kilochain.run(*arguments, cwd=tmp_path).stdout)
-    assert re.search(r"season_hits_rep\[1\] +Roberto Clemente +145 +12\d\b", outputs[0])
-    assert outputs[0].splitlines()[-1].startswith("Converged")
+def test_predictions_are_shown_beside_the_observations(kilochain):
+    model = FOLDER / "partially_pooled_logit.stan"
+    text = kilochain.run("sample", model, "--data", DATA, "--labels", "player", "--seed", 1).stdout
+    assert re.search(r"season_hits_rep\[1\] +Roberto Clemente +145 +12\d\b", text)
+    assert text.splitlines()[-1].startswith("Converged")

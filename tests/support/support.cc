@@ -29,7 +29,9 @@ static bool testing_on(const char *device) {
     return g_strcmp0(g_getenv("KILOCHAIN_TEST_DEVICE"), device) == 0;
 }
 
-bool on_stand_in() { return testing_on("stand-in") || testing_on("sanitizer"); }
+bool on_stand_in() {
+    return testing_on("stand-in") || testing_on("sanitizer") || testing_on("slow-cpu");
+}
 
 void use_stand_in() {
     const auto folder =

@@ -42,8 +42,8 @@ kc_device_options tested_device();
 // From now on KC_DEVICE_CUDA opens the stand-in runtime, which is built beside the test programs.
 void use_stand_in();
 
-// The stand-in runtime is too slow for statistics, so tests that need many draws skip it. So is
-// the sanitizer, which counts as the stand-in here.
+// The stand-in runtime is too slow for statistics, so tests that need many draws skip it. So are
+// compute-sanitizer and an instrumented CPU, which count as the stand-in here.
 bool on_stand_in();
 #define SKIP_ON_STAND_IN()                                                                         \
     if (on_stand_in())                                                                             \
