@@ -43,6 +43,15 @@ __attribute__((constructor)) static void prepare_for_forks(void) {
 }
 #endif
 
+// A new thread may be queued on its maker's core, where the maker then spins for it for a whole
+// time slice. GCC's OpenMP sleeps instead if it has more threads than cores, so start one too many.
+void cpu_start_threads(int threads) {
+    if (threads == 1 || threads != omp_get_num_procs())
+        return;
+#pragma omp parallel num_threads(threads + 1)
+    omp_get_wtime(); // An empty region would be optimised away.
+}
+
 void cpu_for_blocks(const Backend *self, int64_t blocks, BlockFunction *run, const void *args) {
     static _Thread_local double credit, alone_until;
     const int threads = self->traits.info.processors;
