@@ -55,7 +55,9 @@ static bool next_piece(Piece *piece, int most, int end) {
 }
 
 static int draws_a_piece(const kc_fit *fit, int64_t values_a_draw) {
-    return (int)MAX(MIN(PIECE_VALUES, fit_window_values(fit)) / MAX(values_a_draw, 1), 1);
+    enum { LEAST_RUN = 32 }; // With fewer, turning a wide variable waits for memory at each value.
+    const int64_t values = MAX(PIECE_VALUES, LEAST_RUN * values_a_draw);
+    return (int)MAX(MIN(values, fit_window_values(fit)) / MAX(values_a_draw, 1), 1);
 }
 
 static const char *piece_path(const Piece *piece, Arena *arena) {
