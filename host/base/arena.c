@@ -82,6 +82,15 @@ GPtrArray *arena_list(Arena *arena) {
     return arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
 }
 
+GArray *arena_array(Arena *arena, size_t item_size) {
+    return arena_adopt(arena, g_array_new(FALSE, TRUE, item_size), (GDestroyNotify)g_array_unref);
+}
+
 GHashTable *arena_map(Arena *arena) {
     return arena_adopt(arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
+}
+
+GHashTable *arena_name_map(Arena *arena) {
+    return arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
+                       (GDestroyNotify)g_hash_table_unref);
 }

@@ -24,8 +24,10 @@ char *arena_printf(Arena *arena, const char *format, ...) G_GNUC_PRINTF(2, 3);
 // Hands an object to the arena, which releases it when it ends, the latest first. Returns it.
 void *arena_adopt(Arena *arena, void *object, GDestroyNotify release);
 
-// Containers that end with the arena. The map's keys are pointers.
+// Containers that end with the arena.
 GPtrArray *arena_list(Arena *arena);
-GHashTable *arena_map(Arena *arena);
+GArray *arena_array(Arena *arena, size_t item_size); // Setting its size adds zeros.
+GHashTable *arena_map(Arena *arena);                 // Its keys are pointers.
+GHashTable *arena_name_map(Arena *arena);            // Its keys are strings, which it borrows.
 
 #endif

@@ -26,13 +26,9 @@ struct Table {
     Arena *arena;
 };
 
-static GArray *new_array(Arena *arena, guint size) {
-    return arena_adopt(arena, g_array_new(FALSE, TRUE, size), (GDestroyNotify)g_array_unref);
-}
-
 Table *table_new(Arena *arena, const char *margin) {
-    const Table table = {margin, new_array(arena, sizeof(Cell)), new_array(arena, sizeof(Column)),
-                         0, arena};
+    const Table table = {margin, arena_array(arena, sizeof(Cell)),
+                         arena_array(arena, sizeof(Column)), 0, arena};
     return arena_copy(arena, &table, 1, sizeof table);
 }
 

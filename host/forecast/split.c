@@ -5,10 +5,6 @@
 
 #include "host/forecast/metrics.h"
 
-static GArray *new_array(Arena *arena, size_t size) {
-    return arena_adopt(arena, g_array_new(FALSE, FALSE, size), (GDestroyNotify)g_array_unref);
-}
-
 // Adds consecutive windows, as far as the series goes.
 static void add_spots(Split *split, int64_t series, int64_t origin, int64_t windows) {
     const int64_t length = series_at(split->whole, series)->length;
@@ -31,7 +27,7 @@ static kc_status split_by_rows(const kc_series *series, const kc_backtest_option
     const int64_t windows = MAX(options->windows, 1), tested = windows * split->horizon;
     int64_t longest = 0;
     split->whole = series;
-    split->training.list = new_array(arena, sizeof(Series));
+    split->training.list = arena_array(arena, sizeof(Series));
     for (int64_t i = 0; i < kc_series_count(series); i++) {
         Series head = *series_at(series, i);
         longest = MAX(longest, head.length);
@@ -161,7 +157,7 @@ static kc_status split_with_test(const kc_series *train, const kc_series *test, 
                     "the training series have frequency %s, but the test series seem to have %s; "
                     "if they do not, give --freq %s",
                     train->frequency_name, test->frequency_name, train->frequency_name);
-    GArray *found = new_array(arena, sizeof(Match));
+    GArray *found = arena_array(arena, sizeof(Match));
     TRY(match_series(train, test, found, error));
     TRY(align(train, test, found, error));
     const Match *matches = (const Match *)found->data;
@@ -202,8 +198,8 @@ kc_status split_series(const kc_series *series, const kc_backtest_options *optio
     *split = (Split){
         .horizon = options->train.horizon ? options->train.horizon : series->horizon,
         .training = *series,
-        .spots = new_array(arena, sizeof(Spot)),
-        .groups = new_array(arena, sizeof(Group)),
+        .spots = arena_array(arena, sizeof(Spot)),
+        .groups = arena_array(arena, sizeof(Group)),
     };
     g_array_append_vals(split->groups, &(Group){0, 0}, 1);
     const kc_series *test = options->test ? options->test : series->test;

@@ -46,10 +46,7 @@ double axis_fraction(const Axis *axis, double value) {
                         : (value - ends.low) / (ends.high - ends.low);
 }
 
-GArray *ticks_new(Arena *arena) {
-    return arena_adopt(arena, g_array_new(FALSE, FALSE, sizeof(Tick)),
-                       (GDestroyNotify)g_array_unref);
-}
+GArray *ticks_new(Arena *arena) { return arena_array(arena, sizeof(Tick)); }
 
 static void add_tick(GArray *ticks, const Axis *axis, double value, const char *label) {
     if (value >= axis->extent.low && value <= axis->extent.high)

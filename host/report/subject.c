@@ -90,8 +90,7 @@ kc_status subjects_open(Page *page, const kc_fit *const *fits, const char *const
             .summary = arena_adopt(arena, summary, (GDestroyNotify)kc_summary_free),
             .groups = arena_list(arena),
             .shown = arena_list(arena),
-            .by_name = arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
-                                   (GDestroyNotify)g_hash_table_unref),
+            .by_name = arena_name_map(arena),
         };
         list_groups(arena, &subjects->at[i]);
         choose_shown(&subjects->at[i], page->options.variables);

@@ -54,8 +54,7 @@ kc_status kc_series_new(const kc_series_options *options, kc_series **series, kc
     g_autoptr(kc_series) set = ARENA_NEW(arena, kc_series, 1);
     set->arena = arena;
     set->calendar.number_step = 1;
-    set->list = arena_adopt(arena, g_array_new(FALSE, FALSE, sizeof(Series)),
-                            (GDestroyNotify)g_array_unref);
+    set->list = arena_array(arena, sizeof(Series));
     if (options && options->frequency && !series_suggest_frequency(set, options->frequency))
         return FAIL(error, KC_BAD_OPTION,
                     "'%s' is not a frequency; use s, min, h, D, B, W, M, Q or Y, perhaps after a "

@@ -45,8 +45,7 @@ kc_status table_reader_open(const char *path, TableOptions options, TableReader 
     opened->splitter =
         arena_adopt(arena, splitter_new(opened->layout.separator), (GDestroyNotify)splitter_free);
     opened->keeps_empty_rows = options.is_series && has_only_numbers(&opened->layout);
-    opened->empty_rows = arena_adopt(arena, g_array_new(FALSE, FALSE, sizeof(int64_t)),
-                                     (GDestroyNotify)g_array_unref);
+    opened->empty_rows = arena_array(arena, sizeof(int64_t));
     *reader = g_steal_pointer(&opened);
     return KC_OK;
 }

@@ -60,8 +60,7 @@ static void watch(Flow *flow, const Var *var, Arena *arena, bool *is_root) {
         return;
     for (guint i = 0; i < var->writes->len; i++)
         is_root[((const Node *)var->writes->pdata[i])->order] = true;
-    flow->elements = arena_adopt(arena, g_array_new(FALSE, TRUE, sizeof(Element)),
-                                 (GDestroyNotify)g_array_unref);
+    flow->elements = arena_array(arena, sizeof(Element));
 }
 
 Flows *flows_new(Arena *arena, const Routine *routine, bool *is_root) {

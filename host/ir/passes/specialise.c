@@ -39,8 +39,7 @@ typedef struct {
 
 static void start_table(Table *table, Arena *arena) {
     if (!table->entries)
-        table->entries = arena_adopt(arena, g_array_new(FALSE, TRUE, sizeof(double)),
-                                     (GDestroyNotify)g_array_unref);
+        table->entries = arena_array(arena, sizeof(double));
 }
 
 static void record(Table *table, int64_t position, double value) {

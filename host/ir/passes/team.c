@@ -115,8 +115,7 @@ static void observe(Interpreter *interpreter, Node *node) {
         return;
     if (!written->toucher) {
         written->toucher = ARENA_NEW(team->arena, int32_t, written->var->size);
-        written->addends = arena_adopt(team->arena, g_array_new(FALSE, FALSE, sizeof(Addend)),
-                                       (GDestroyNotify)g_array_unref);
+        written->addends = arena_array(team->arena, sizeof(Addend));
     }
     int32_t *toucher = &written->toucher[(int64_t)element],
             iteration = (int32_t)written->loop->value + 1;

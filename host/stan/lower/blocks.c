@@ -5,8 +5,7 @@
 enum { MAX_PARAMETERS = 100000000 };
 
 static GHashTable *functions_by_name(Arena *arena, const Ast *ast) {
-    GHashTable *by_name = arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
-                                      (GDestroyNotify)g_hash_table_unref);
+    GHashTable *by_name = arena_name_map(arena);
     for (int i = 0; i < ast->function_count; i++) {
         Function *function = &ast->functions[i];
         if (!g_hash_table_contains(by_name, function->name))

@@ -113,8 +113,7 @@ bool may_change(const Stmt *stmt, const Expr *expr) {
 Frame *frame_new(Lowering *l, Binding *scope, StmtList statements) {
     Frame *frame = ARENA_NEW(l->arena, Frame, 1);
     frame->scope = scope;
-    frame->assigned = arena_adopt(l->arena, g_hash_table_new(g_str_hash, g_str_equal),
-                                  (GDestroyNotify)g_hash_table_unref);
+    frame->assigned = arena_name_map(l->arena);
     for (int i = 0; i < statements.count; i++)
         find_assigned(frame->assigned, statements.items[i]);
     frame->region = ARENA_NEW(l->arena, Region, 1);

@@ -205,8 +205,7 @@ static kc_status read_tokens(Lexer *lexer, const Source *source, const File *inc
 
 kc_status stan_tokenize(Arena *arena, const Source *source, const Token **tokens, kc_error *error) {
     Lexer lexer = {.arena = arena, .error = error};
-    lexer.tokens =
-        arena_adopt(arena, g_array_new(FALSE, FALSE, sizeof(Token)), (GDestroyNotify)g_array_unref);
+    lexer.tokens = arena_array(arena, sizeof(Token));
     lexer.texts =
         arena_adopt(arena, g_string_chunk_new(1 << 12), (GDestroyNotify)g_string_chunk_free);
     TRY(read_tokens(&lexer, source, NULL));
