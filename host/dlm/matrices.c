@@ -3,21 +3,15 @@
 #include <math.h>
 
 #include "host/dlm/system.h"
+#include "host/fit/inputs.h"
 #include "host/formats/data.h"
 
 static const double LARGEST = 1e60;
 
-static int64_t size_of(const kc_array *array) {
-    int64_t size = 1;
-    for (int d = 0; d < array->rank; d++)
-        size *= array->dims[d];
-    return size;
-}
-
 static kc_status find_finite(kc_data *data, const char *name, const kc_array **array,
                              kc_error *error) {
     TRY(data_find(data, name, array, error));
-    for (int64_t i = 0; *array && i < size_of(*array); i++)
+    for (int64_t i = 0; *array && i < array_length(*array); i++)
         if (!(fabs((*array)->values[i]) <= LARGEST))
             return FAIL(error, KC_BAD_INPUT, "%s holds %g, which is out of range", name,
                         (*array)->values[i]);
@@ -25,7 +19,7 @@ static kc_status find_finite(kc_data *data, const char *name, const kc_array **a
 }
 
 static bool is_square(const kc_array *array, int64_t size) {
-    return size_of(array) == size * size &&
+    return array_length(array) == size * size &&
            (size == 1 || (array->rank == 2 && array->dims[0] == size));
 }
 
@@ -34,8 +28,8 @@ static kc_status add_states(System *system, const kc_array *f, const kc_array *g
     if (size == 0 || !is_square(g, size))
         return FAIL(error, KC_BAD_INPUT, "G must be a square matrix, given as a list of rows");
     TRY(system_check_room(system, (double)size, error));
-    const int64_t times = size_of(f) / size;
-    if (size_of(f) != size && (f->rank != 2 || f->dims[1] != size || times == 0))
+    const int64_t times = array_length(f) / size;
+    if (array_length(f) != size && (f->rank != 2 || f->dims[1] != size || times == 0))
         return FAIL(error, KC_BAD_INPUT,
                     "F must have %" PRId64 " elements, as G has rows, or a row of that many for "
                     "each time",
@@ -57,7 +51,7 @@ static kc_status add_states(System *system, const kc_array *f, const kc_array *g
 static kc_status set_start(System *system, const kc_array *m0, const kc_array *c0,
                            kc_error *error) {
     const int first = system->first_given, size = system->count - first;
-    if (m0 && size_of(m0) != size)
+    if (m0 && array_length(m0) != size)
         return FAIL(error, KC_BAD_INPUT, "m0 must have %d elements, as G has rows", size);
     if (c0 && !is_square(c0, size))
         return FAIL(error, KC_BAD_INPUT, "C0 must be a %d by %d matrix, as G is", size, size);

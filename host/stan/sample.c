@@ -127,11 +127,8 @@ static kc_status identify_data(Run *run, const Ast *ast, kc_data *data, kc_error
         const kc_array *array = NULL;
         if (declarations->items[i]->kind == STMT_DECLARE)
             TRY(data_find(data, declarations->items[i]->name, &array, error));
-        size_t bytes = array ? sizeof(double) : 0;
-        for (int d = 0; array && d < array->rank; d++)
-            bytes *= array->dims[d];
-        if (bytes > 0)
-            checksum = checksum_add(checksum, array->values, bytes);
+        if (array)
+            checksum = checksum_add(checksum, array->values, array_length(array) * sizeof(double));
     }
     return run_input(run, "other data", checksum, error);
 }
