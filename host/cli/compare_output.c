@@ -200,9 +200,7 @@ static void put_loo(Arena *arena, json_object *object, const kc_loo *loo) {
     json_put_number(object, "k_threshold", loo->k_threshold);
     json_put_integer(object, "high_k_count", loo->high_k_count);
     json_put_integer(object, "extreme_k_count", loo->extreme_k_count);
-    json_object *warnings = json_put_array(object, "warnings");
-    for (int i = 0; i < loo->warning_count; i++)
-        json_object_array_add(warnings, json_text(loo->warnings[i]));
+    json_put_texts(object, "warnings", loo->warnings, loo->warning_count);
 }
 
 void comparison_print_json(Arena *arena, const Comparison *comparison) {

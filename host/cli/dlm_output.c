@@ -62,9 +62,7 @@ static void print_states(Arena *arena, const void *job, const kc_summary *summar
 
 static void put_names(const void *job, json_object *object) {
     const DlmNames *names = job;
-    json_object *series = json_put_array(object, "series");
-    for (int s = 0; s < names->series.count; s++)
-        json_object_array_add(series, json_text(names->series.names[s]));
+    json_put_texts(object, "series", names->series.names, names->series.count);
     json_object *parts = json_put_array(object, "parts");
     for (int part = 0; part < names->parts.count; part++) {
         json_object *entry = json_append_object(parts);

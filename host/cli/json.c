@@ -16,7 +16,7 @@ json_object *json_numbers(const double *values, int64_t count) {
     return array;
 }
 
-json_object *json_text(const char *text) {
+static json_object *json_text(const char *text) {
     g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
     return valid ? json_object_new_string(valid) : NULL;
 }
@@ -40,6 +40,12 @@ void json_put_bool(json_object *object, const char *key, bool value) {
 
 void json_put_text(json_object *object, const char *key, const char *text) {
     put(object, key, json_text(text));
+}
+
+void json_put_texts(json_object *object, const char *key, const char *const *texts, int count) {
+    json_object *array = json_put_array(object, key);
+    for (int i = 0; i < count; i++)
+        json_object_array_add(array, json_text(texts[i]));
 }
 
 json_object *json_put_object(json_object *object, const char *key) {

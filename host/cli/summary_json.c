@@ -35,9 +35,7 @@ static void put_verdict(json_object *object, const kc_summary *summary) {
         json_object_array_add(chains, json_object_new_int(summary->outlying_chains[i]));
     json_put_bool(object, "converged", summary->converged);
     json_put_text(object, "verdict", summary->verdict);
-    json_object *warnings = json_put_array(object, "warnings");
-    for (int i = 0; i < summary->warning_count; i++)
-        json_object_array_add(warnings, json_text(summary->warnings[i]));
+    json_put_texts(object, "warnings", summary->warnings, summary->warning_count);
 }
 
 // quantile_keys ends with NULL.
