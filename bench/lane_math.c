@@ -56,8 +56,8 @@ int main(void) {
     COMPARE(tanh);
     COMPARE(lgamma);
     TIME("lane_digamma", WIDTH, out[i] = lane_digamma(in[i]));
-    TIME("fill_normals, 128", NORMALS, fill_normals(stream, drawn, 1, NORMALS));
-    TIME("fill_normals, 20", 20, fill_normals(stream, drawn, 1, 20));
+    TIME("bulk normals, 128", NORMALS, fill_share_of_normals(stream, drawn, 1, NORMALS, 0, 1));
+    TIME("bulk normals, 20", 20, fill_share_of_normals(stream, drawn, 1, 20, 0, 1));
     TIME("lane_random_normal", WIDTH, out[i] = lane_random_normal(&lanes));
     TIME("lane_random_gamma", WIDTH, out[i] = lane_random_gamma(&lanes, 1 + in[i]));
     VARIATE(random_uniform(r));

@@ -45,25 +45,6 @@ DEVICE double random_gamma(Random *random, double shape) {
     return shape >= 1 ? gamma_from_one(random, shape) : exp(random_log_gamma(random, shape));
 }
 
-COLD double random_beta(Random *random, double a, double b) {
-    if (a >= 1 && b >= 1) {
-        const double x = gamma_from_one(random, a), y = gamma_from_one(random, b);
-        return 1 / (1 + y / x);
-    }
-    const double log_x = random_log_gamma(random, a), log_y = random_log_gamma(random, b);
-    const double odds = exp(-fabs(log_x - log_y)), smaller = odds / (1 + odds);
-    return log_x < log_y ? smaller : 1 - smaller;
-}
-
-COLD double random_student_t(Random *random, double freedom) {
-    const double z = random_normal(random), shape = freedom / 2;
-    if (freedom == INFINITY)
-        return z;
-    if (shape >= 1)
-        return z * sqrt(shape / gamma_from_one(random, shape));
-    return z * sqrt(shape) * exp(-0.5 * random_log_gamma(random, shape));
-}
-
 // An angle in [-pi, pi] about zero. Best and Fisher, "Efficient simulation of the von Mises
 // distribution" (1979), with their wrapped Cauchy proposal written in tangents of half angles,
 // which stay accurate at any concentration.

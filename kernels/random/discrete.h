@@ -8,12 +8,6 @@
 // Below this mean a count is found by inversion, and from it on by rejection in constant time.
 #define REJECTION_FROM 10
 
-// Uniform on 0 .. count - 1, for a count up to 2^32: the whole part of count * bits / 2^64.
-DEVICE int64_t random_integer(Random *random, int64_t count) {
-    const uint64_t bits = random_bits(random), n = (uint64_t)count;
-    return (int64_t)(((bits >> 32) * n + ((bits & 0xffffffffU) * n >> 32)) >> 32);
-}
-
 // Inverts a distribution in which P(k) = P(k - 1) (a / k - b), starting from P(0) = `term`.
 DEVICE double invert_count(Random *random, double term, double a, double b) {
     double u = random_uniform(random);

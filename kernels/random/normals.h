@@ -71,7 +71,9 @@ ALWAYS_INLINE NormalPair box_muller(LaneBits radius_word, LaneBits direction_wor
     return pair;
 }
 
-// Does share number `member` of the work of fill_normals, out of `members`.
+// Sets normals[i * stride] to the stream's normal number i, for i < count, once each of `members`
+// has done its share. Shares are not those of FOR_TEAM, so a team must sync before and after. The
+// values do not depend on what has been read from the stream, and are independent of it.
 COLD void fill_share_of_normals(Random stream, double *normals, int64_t stride, int count,
                                 int member, int members) {
     LaneBlock counter = splat_block(stream.counter);
@@ -93,18 +95,6 @@ COLD void fill_share_of_normals(Random stream, double *normals, int64_t stride, 
                 normals[(i + 3) * stride] = lane_of(high.second, l);
         }
     }
-}
-
-// Sets normals[i * stride] to the stream's normal number i, for i < count. The values do not depend
-// on what has been read from the stream, and are independent of it.
-DEVICE void fill_normals(Random stream, double *normals, int64_t stride, int count) {
-    fill_share_of_normals(stream, normals, stride, count, 0, 1);
-}
-
-// The same, split over a team. Members write other elements than FOR_TEAM gives them, so the team
-// must sync before and after.
-DEVICE void team_fill_normals(Random stream, double *normals, int64_t stride, int count) {
-    fill_share_of_normals(stream, normals, stride, count, team_rank(), TEAM);
 }
 
 #endif

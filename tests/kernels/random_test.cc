@@ -54,10 +54,7 @@ const Bodies BODIES = {
     {"exponential", "EACH_CHAIN(random_exponential(&r))"},
     {"gamma", "EACH_CHAIN(random_gamma(&r, a))"},
     {"log_gamma", "EACH_CHAIN(random_log_gamma(&r, a))"},
-    {"beta", "EACH_CHAIN(random_beta(&r, a, b))"},
-    {"student_t", "EACH_CHAIN(random_student_t(&r, a))"},
     {"von_mises", "EACH_CHAIN(random_von_mises(&r, a))"},
-    {"integer", "EACH_CHAIN(random_integer(&r, a))"},
     {"poisson", "EACH_CHAIN(random_poisson(&r, a))"},
     {"binomial", "EACH_CHAIN(random_binomial(&r, a, b))"},
     {"lane_uniform", "ALL_CHAINS; return lane_random_uniform(&r)"},
@@ -179,8 +176,8 @@ TEST(Variates, ALaneDoesNotDependOnItsNeighbours) {
 
 TEST(Variates, ReturnFromParametersOutOfRange) {
     Formulas evaluate(PREAMBLE, BODIES);
-    for (const char *name : {"gamma", "log_gamma", "lane_gamma", "lane_log_gamma", "beta",
-                             "student_t", "von_mises", "poisson", "binomial"}) {
+    for (const char *name : {"gamma", "log_gamma", "lane_gamma", "lane_log_gamma", "von_mises",
+                             "poisson", "binomial"}) {
         EXPECT_THAT(evaluate(name, {NAN, -1, -HUGE_VAL}, {0.5}), testing::Each(testing::IsNan()))
             << name;
         EXPECT_THAT(evaluate(name, {1e-300, 1e40, 1e299, 1.7e308}, {0.5}),
@@ -192,7 +189,6 @@ TEST(Variates, ReturnFromParametersOutOfRange) {
     EXPECT_EQ(evaluate("binomial", {9, 9, 0}, {0, 1, 0.5}), (Values{0, 9, 0}));
     EXPECT_EQ(evaluate("poisson", {0, HUGE_VAL}), (Values{0, HUGE_VAL}));
     EXPECT_EQ(evaluate("von_mises", {HUGE_VAL}), Values{0});
-    EXPECT_EQ(evaluate("student_t", {HUGE_VAL}), evaluate("normal", {0}));
     for (const char *name : {"gamma", "lane_gamma"})
         EXPECT_EQ(evaluate(name, {HUGE_VAL}), Values{HUGE_VAL});
 }
