@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "host/report/styles.h"
+
 enum {
     PAGE_WIDTH = 1000,
     GAP = 14,

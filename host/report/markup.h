@@ -4,9 +4,6 @@
 
 #include "host/base/arena.h"
 
-// The rules of the pictures, and those of the page around them.
-extern const char PICTURE_STYLE[], PAGE_STYLE[];
-
 GString *markup_new(Arena *arena);
 
 // Safe as content or in an attribute. Control characters become spaces, and bad bytes U+FFFD.

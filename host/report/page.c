@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "host/formats/output_file.h"
+#include "host/report/styles.h"
 
 typedef struct {
     kc_report shown;
