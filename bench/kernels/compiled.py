@@ -11,7 +11,7 @@ from pathlib import Path
 from bench.common.program import PROGRAM, ROOT
 
 # Of each of an H100's multiprocessors.
-PROCESSORS, MAX_WARPS, MAX_BLOCKS = 132, 64, 32
+MAX_WARPS, MAX_BLOCKS = 64, 32
 SCHEDULERS, SCHEDULER_REGISTERS, REGISTER_UNIT = 4, 16384, 256
 SHARED_BYTES, RESERVED_SHARED_BYTES = 228 << 10, 1 << 10
 

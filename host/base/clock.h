@@ -1,3 +1,4 @@
+// The clock for timings and deadlines.
 #ifndef KILOCHAIN_BASE_CLOCK_H
 #define KILOCHAIN_BASE_CLOCK_H
 

@@ -1,3 +1,4 @@
+// The order of numbers, for sorting.
 #ifndef KILOCHAIN_BASE_ORDER_H
 #define KILOCHAIN_BASE_ORDER_H
 

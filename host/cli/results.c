@@ -1,7 +1,6 @@
 #include "host/cli/results.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "host/base/order.h"
 #include "host/cli/progress.h"

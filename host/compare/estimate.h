@@ -1,3 +1,4 @@
+// Totals over observations, with their standard errors.
 #ifndef KILOCHAIN_COMPARE_ESTIMATE_H
 #define KILOCHAIN_COMPARE_ESTIMATE_H
 

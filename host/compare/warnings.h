@@ -1,3 +1,4 @@
+// What a user should know of a fit's cross-validation.
 #ifndef KILOCHAIN_COMPARE_WARNINGS_H
 #define KILOCHAIN_COMPARE_WARNINGS_H
 

@@ -1,8 +1,8 @@
 #include "host/dlm/launch.h"
 
-#include "host/chains/task.h"
-
 #include <math.h>
+
+#include "host/chains/task.h"
 
 static const double VAGUENESS = 1e7;      // A vague start's variance, in units of the data's scale.
 static const double SCRATCH_SHARE = 0.02; // Of the device's memory, if it can be helped.

@@ -1,3 +1,4 @@
+// A backtest: splits the series, trains, and scores the forecasts beside seasonal naive.
 #include "host/base/clock.h"
 #include "host/forecast/metrics.h"
 #include "host/forecast/split.h"

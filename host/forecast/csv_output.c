@@ -3,7 +3,6 @@
 
 #include "host/forecast/prediction.h"
 #include "host/formats/csv.h"
-#include "host/formats/decimal.h"
 #include "host/formats/output_file.h"
 
 enum { VALUE_DIGITS = 7, WHOLE_DIGITS = 9, METRIC_DIGITS = 10, LEVEL_DIGITS = 15 };

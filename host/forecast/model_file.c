@@ -2,8 +2,6 @@
 //
 // The version changes whenever the same file would give other forecasts, which includes any change
 // to an encoding.
-#include <math.h>
-
 #include "host/forecast/forecaster.h"
 #include "host/formats/safetensors.h"
 

@@ -1,3 +1,4 @@
+// A table's columns of numbers, for the Gibbs samplers.
 #include "kilochain/columns.h"
 
 #include "host/base/arena.h"

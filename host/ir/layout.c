@@ -1,7 +1,5 @@
 #include "host/ir/layout.h"
 
-#include <string.h>
-
 enum { MAX_AUTOMATIC_SIZE = 32, MAX_AUTOMATIC_SLOTS = 256 };
 
 static void pack_data(const Routine *routine, ModelCode *code, Place *places) {

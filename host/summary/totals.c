@@ -2,7 +2,6 @@
 #include "kernels/reduce/totals.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "host/summary/reduce.h"
 

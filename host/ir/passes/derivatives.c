@@ -1,7 +1,5 @@
 #include "host/ir/passes/derivatives.h"
 
-#include <math.h>
-
 typedef struct {
     Builder *b;
     Primals primals;

@@ -1,5 +1,4 @@
 // Values: scalars, views of memory, and containers whose elements are built on demand.
-#include <string.h>
 
 #include "host/stan/lower/lower.h"
 
