@@ -14,7 +14,7 @@ void option_data(Cli *cli, StanInputs *inputs) {
 
 void option_labels(Cli *cli, StanInputs *inputs) {
     option_text(cli, "labels", "COLUMN", &inputs->label_column,
-                "A column of that table, to name the elements of variables as long as it");
+                "A column or list of the data, to name the rows of variables as long as it");
 }
 
 kc_status stan_inputs_read(Cli *cli, StanInputs *inputs, kc_error *error) {

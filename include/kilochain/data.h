@@ -18,7 +18,7 @@ typedef struct {
 
 KC_API kc_data *kc_data_new(void);
 
-// Reads CmdStan JSON (a name ending in .json), or a table whose columns become arrays.
+// Reads CmdStan JSON (a name ending in .json or .json.gz), or a table whose columns become arrays.
 KC_API kc_status kc_data_read(const char *path, kc_data **data, kc_error *error);
 
 // Adds a copy of the array, replacing any of the same name.
@@ -32,7 +32,7 @@ KC_API kc_status kc_data_set_unusable(kc_data *data, const char *name, const cha
 // length need not be given.
 KC_API void kc_data_set_rows(kc_data *data, int64_t rows);
 
-// The cells of a table's column as text, valid while the data lives.
+// The items of a table's column or of a JSON list as text, valid while the data lives.
 KC_API kc_status kc_data_labels(kc_data *data, const char *column, const char *const **labels,
                                 int64_t *count, kc_error *error);
 
