@@ -19,13 +19,10 @@ from typing import Any
 import numpy as np
 
 from bench.common.program import PROGRAM, ROOT, kilochain
+from bench.common.usage import usage
 
 FULL_ROWS, FULL_SERIES = 26304, 321
 FULL_SPLIT = "--freq h --horizon 24 --train-rows 21044 --windows 7"
-# A child inherits its parent's peak memory, so it needs a small parent.
-PEAK_MEMORY = """import os, sys
-child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ)
-print(os.wait4(child, 0)[2].ru_maxrss, file=sys.stderr)"""
 SEEDS = ["1", "2", "3"]
 ELECTRICITY = "electricity_35_days.txt --freq h --horizon 24 --train-rows 480 --windows 7"
 BACKTESTS = {
@@ -88,11 +85,10 @@ def load(_: argparse.Namespace) -> None:
         write_full_size(plain)
         zipped.write_bytes(gzip.compress(plain.read_bytes(), 6))
         for path in (plain, zipped):
-            words = [sys.executable, "-S", "-c", PEAK_MEMORY, PROGRAM, "forecast", "backtest"]
-            words += [str(path), *FULL_SPLIT.split(), "--preset=tutorial", "--device=cpu", "--json"]
-            runs = [subprocess.run(words, capture_output=True, check=True) for _ in SEEDS]
-            seconds = median(json.loads(run.stdout)["seconds"]["load"] for run in runs)
-            peak = 1024e-6 * int(runs[0].stderr)
+            words = [PROGRAM, "forecast", "backtest", str(path), *FULL_SPLIT.split()]
+            runs = [usage([*words, "--preset=tutorial", "--device=cpu", "--json"]) for _ in SEEDS]
+            seconds = median(json.loads(run.output)["seconds"]["load"] for run in runs)
+            peak = runs[0].megabytes
             print(
                 f"  {path.name:12} {seconds:.2f} s; the whole backtest peaks at {peak:.0f} MB "
                 f"({peak / megabytes:.1f}x)"

@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-ROOT = Path(__file__).parent.parent
+from bench.common.program import ROOT
 
 
 def main() -> None:
