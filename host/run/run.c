@@ -39,11 +39,10 @@ kc_status run_attach(Run *run, ListState *list_state, void *sampler, kc_error *e
 
 static bool has_checkpoints(const Run *run) { return run->store && run->list_state; }
 
-static kc_status take_checkpoint(Run *run, kc_error *error) {
+static kc_status take_checkpoint(const Run *run, GBytes **checkpoint, kc_error *error) {
     SamplerState state = {run->fit->device, .saved = checkpoint_begin(run)};
     run->list_state(run->sampler, &state);
-    release_held(run);
-    run->held = g_string_free_to_bytes(state.saved);
+    *checkpoint = g_string_free_to_bytes(state.saved);
     return device_finish(run->fit->device, error);
 }
 
@@ -63,11 +62,12 @@ static kc_status save(Run *run, bool is_partial, kc_error *error) {
     kc_run *record = &run->fit->run;
     TRY(write_draws(run, error));
     const double start = clock_seconds();
+    g_autoptr(GBytes) fresh = NULL;
     if (has_checkpoints(run) && !run->held)
-        TRY(take_checkpoint(run, error));
+        TRY(take_checkpoint(run, &fresh, error));
     count_time(run);
     record->is_partial = is_partial;
-    const kc_status status = store_save(run->store, run->held, error);
+    const kc_status status = store_save(run->store, fresh ? fresh : run->held, error);
     record->is_partial = run->is_unsaved = false;
     run->is_broken = status != KC_OK;
     const double end = clock_seconds();
@@ -81,8 +81,9 @@ static kc_status save_if_due(Run *run, kc_error *error) {
 }
 
 kc_status run_hold(Run *run, kc_error *error) {
+    release_held(run);
     if (has_checkpoints(run))
-        TRY(take_checkpoint(run, error));
+        TRY(take_checkpoint(run, &run->held, error));
     run->is_unsaved = true;
     return save_if_due(run, error);
 }

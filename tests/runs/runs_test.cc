@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 #include <functional>
+#include <utility>
 
 #include "tests/support/gibbs.h"
 #include "tests/support/stan.h"
@@ -309,6 +310,25 @@ TEST_F(Runs, GoOnFromTheirEnd) {
         rest.draws = 100;
         EXPECT_FAILS(attempt(sampler, rest), KC_BAD_INPUT, "700 draws already");
     }
+}
+
+// Its first draws are too few to show the funnel, and a finished run must not look for it again.
+TEST_F(Runs, KeepTheirDrawsWhenACheckpointFellOnTheLast) {
+    SKIP_ON_STAND_IN();
+    const Sampler funnel = stan(MILD_FUNNEL);
+    kc_chain_options options = stored(fixed_chains(16, KC_AUTOMATIC, 2));
+    bool has_paused = false;
+    options.progress = {[](void *paused, const char *phase, double done) {
+                            if (string(phase) == "sampling" && done == 1 &&
+                                !std::exchange(*static_cast<bool *>(paused), true))
+                                g_usleep(2100000); // Until a checkpoint is due.
+                            return true;
+                        },
+                        &has_paused};
+    const Fit first = finish(funnel, options);
+    ASSERT_TRUE(has_paused);
+    options.draws = 1000;
+    expect_beginning(first, finish(funnel, options));
 }
 
 TEST_F(Runs, AreResumedOnlyAsTheyWere) {
