@@ -130,8 +130,8 @@ kc_status run_extend(Run *run, int goal, kc_error *error) {
 
 static kc_status save_whole(Run *run, kc_error *error) {
     const kc_fit *earlier = run->store->earlier;
-    // A whole fit's arrays are about to change shape, one by one.
-    if (earlier && !earlier->run.is_partial && earlier->run.draws != run->fit->run.draws)
+    // A whole fit's arrays are about to have their metadata rewritten, one by one.
+    if (earlier && !earlier->run.is_partial)
         TRY(save(run, true, error));
     return save(run, false, error);
 }

@@ -428,6 +428,18 @@ TEST_F(Runs, SurviveAFullDisk) {
     expect_same(read(), finish(nuts, fixed_chains(8, 60, 600)));
 }
 
+TEST_F(Runs, StayReadableIfAFinishedOneFailsToBeWrittenAgain) {
+    const kc_chain_options options = stored(fixed_chains(2, 2, 2));
+    const Fit first = finish(dlm(20), options);
+    const string metadata = path + "/posterior/V/zarr.json";
+    ASSERT_TRUE(fs::remove(metadata) && fs::create_directory(metadata));
+    EXPECT_FAILS(attempt(dlm(20), options), KC_FAILED, "--resume");
+    expect_beginning(first, read());
+    fs::remove(metadata);
+    finish(dlm(20), options);
+    expect_same(read(), first);
+}
+
 TEST_F(Runs, StreamWhatTheMemoryCannotHold) {
     const bool is_small = on_stand_in();
     const uint64_t memory = is_small ? 1000000 : 700000;
