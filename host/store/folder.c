@@ -206,7 +206,8 @@ bool staging_would_replace(const Staging *staging) {
 
 static kc_status replace(const Staging *staging, kc_error *error) {
     const char *partial = staging->partial, *path = staging->path;
-    g_autofree char *earlier = g_strconcat(path, ".replaced", NULL);
+    // What has this name is deleted, so it must be none that a user would give a fit.
+    g_autofree char *earlier = g_strconcat(path, ".kilochain-trash", NULL);
     if (g_file_test(earlier, G_FILE_TEST_IS_DIR) &&
         check_leftover(staging, earlier, error) == KC_OK)
         remove_tree(earlier); // From a run that was killed in the lines below.

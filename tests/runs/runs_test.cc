@@ -397,6 +397,15 @@ TEST_F(Runs, TakeOverTheirOwnLitterAndNothingElse) {
     EXPECT_FALSE(fs::exists(path + "/posterior/half_written"));
 }
 
+TEST_F(Runs, SpareAFitThatWasSetAside) {
+    kc_chain_options options = stored(fixed_chains(2, 2, 2), false);
+    options.storage.overwrite = true;
+    finish(dlm(20), options);
+    fs::copy(path, path + ".replaced", fs::copy_options::recursive);
+    finish(dlm(20), options);
+    EXPECT_THAT(entries(), ElementsAre("fit.zarr", "fit.zarr.replaced"));
+}
+
 TEST_F(Runs, DoNotShareAnOutput) {
     kc_chain_options options = stored(fixed_chains(2, 2, 2));
     options.progress = {[](void *output, const char *, double) {
