@@ -1,7 +1,6 @@
 #include "host/chains/pacer.h"
 
 #include "host/base/clock.h"
-#include "host/chains/task.h"
 
 enum { MAX_GROWTH = 16, MAX_STEPS = 1 << 24 };
 
@@ -17,6 +16,15 @@ Pacer pacer_new(Device *device, const kc_progress *progress) {
 int pacer_begin(Pacer *pacer) {
     pacer->launched_at = clock_seconds();
     return pacer->steps;
+}
+
+kc_status pacer_watch(Pacer *pacer, TaskFunction *function, void *context, const char *phase,
+                      double done, kc_error *error) {
+    if (!pacer->may_run_long || !pacer->progress->report || !device_cancel_flag(pacer->device))
+        return function(context, error);
+    g_autoptr(Arena) arena = arena_new();
+    return task_wait(task_start(arena, pacer->device, function, context), pacer->progress, phase,
+                     done, error);
 }
 
 typedef struct {
@@ -35,11 +43,7 @@ static kc_status launch(void *context, kc_error *error G_GNUC_UNUSED) {
 kc_status pacer_launch(Pacer *pacer, Kernel *kernel, Grid grid, const void *args, const char *phase,
                        double done, kc_error *error) {
     Launch job = {pacer->device, kernel, grid, args};
-    if (!pacer->may_run_long || !pacer->progress->report || !device_cancel_flag(pacer->device))
-        return launch(&job, error);
-    g_autoptr(Arena) arena = arena_new();
-    return task_wait(task_start(arena, pacer->device, launch, &job), pacer->progress, phase, done,
-                     error);
+    return pacer_watch(pacer, launch, &job, phase, done, error);
 }
 
 kc_status pacer_end(Pacer *pacer, int steps, const char *phase, double done, kc_error *error) {

@@ -5,7 +5,7 @@
 #ifndef KILOCHAIN_CHAINS_PACER_H
 #define KILOCHAIN_CHAINS_PACER_H
 
-#include "host/device/device.h"
+#include "host/chains/task.h"
 
 typedef struct {
     Device *device;
@@ -21,7 +21,11 @@ Pacer pacer_new(Device *device, const kc_progress *progress);
 // Call just before a launch. Returns the most steps that it should take.
 int pacer_begin(Pacer *pacer);
 
-// device_launch, which reports progress meanwhile if the kernel may run long.
+// Calls a function that launches kernels, and reports progress meanwhile if they may run long.
+kc_status pacer_watch(Pacer *pacer, TaskFunction *function, void *context, const char *phase,
+                      double done, kc_error *error);
+
+// The same for one device_launch.
 kc_status pacer_launch(Pacer *pacer, Kernel *kernel, Grid grid, const void *args, const char *phase,
                        double done, kc_error *error);
 

@@ -21,6 +21,7 @@ const Density *feed_density(Arena *arena, const Density *density) {
         .shared_slots = FED_VECTOR + FED_VECTORS * ((int64_t)density->dimension + WIDEST_PACK),
         .cause_count = split->cause_count,
         .causes = split->causes,
+        .may_run_long = split->outer.solo.may_run_long || split->rows.may_run_long,
     };
     return fed;
 }

@@ -177,10 +177,14 @@ void sampler_begin(Sampler *sampler, const Round *round) {
         peers_begin(sampler, round);
 }
 
+static kc_status advance_fed(void *sampler, kc_error *error) {
+    return feed_advance(sampler, own_grid(sampler), error);
+}
+
 kc_status sampler_advance(Sampler *sampler, const char *phase, kc_error *error) {
-    const Grid grid = own_grid(sampler);
     if (sampler->feed)
-        return feed_advance(sampler, grid, error);
+        return pacer_watch(&sampler->pacer, advance_fed, sampler, phase, sampler->done, error);
+    const Grid grid = own_grid(sampler);
     TRY(pacer_launch(&sampler->pacer, sampler->advance, grid, &sampler->args, phase, sampler->done,
                      error));
     return device_download(sampler->device, sampler->reports, sampler->args.reports,

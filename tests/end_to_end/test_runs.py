@@ -104,6 +104,20 @@ def test_ctrl_c_stops_a_program_that_loops_forever(kilochain, model, source):
     assert status == 130 and "interrupted" in errors
 
 
+def test_ctrl_c_stops_such_a_loop_beside_a_matrix_product(kilochain, model, monkeypatch):
+    monkeypatch.setenv("KILOCHAIN_PRODUCTS", "cached")
+    source = """
+    transformed data { matrix[60, 20] x; for (i in 1:60) for (j in 1:20) x[i, j] = sin(i * j); }
+    parameters { vector[20] b; }
+    model {
+      while (b[1] < 100) for (i in 1:2000000) target += sin(b[2] + i);
+      1 ~ bernoulli_logit(x * b);
+    }"""
+    arguments = ["sample", model(source), "--device", "cpu"]
+    status, _, errors = stop(kilochain, arguments, lambda run: own_seconds(run) > 0.7)
+    assert status == 130 and "interrupted" in errors
+
+
 def test_ctrl_c_stops_the_compiler_and_its_children(kilochain, model, tmp_path):
     compiler, started = tmp_path / "cc", tmp_path / "started"
     compiler.write_text(f"#!/bin/sh\nsleep 100 &\necho $! >>{started}\nwait\n")
