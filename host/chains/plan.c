@@ -1,5 +1,7 @@
 #include "host/chains/plan.h"
 
+#include "host/base/rounding.h"
+
 enum {
     MAX_CHAINS = 1 << 24,
     MAX_ITERATIONS = 1000000000,
@@ -32,8 +34,6 @@ static kc_status check_count(const char *name, int count, int least, int most, k
     return KC_OK;
 }
 
-static int divide_up(int a, int b) { return (a - 1) / b + 1; }
-
 // About as many superchains as chains in each, which suits nested R-hat (Margossian et al., 2024).
 static int superchain_size(int chains) {
     int best = 1;
@@ -48,8 +48,8 @@ static kc_run resolve(const kc_chain_options *options, ChainDefaults defaults) {
     run.chains = options->chains > 0 ? options->chains : defaults.chains;
     run.warmup = options->warmup >= 0 ? options->warmup : defaults.warmup;
     run.draws = options->draws > 0
-                    ? divide_up(options->draws, run.thin)
-                    : MAX(divide_up(defaults.total_draws, run.chains), defaults.least_draws);
+                    ? (int)divide_up(options->draws, run.thin)
+                    : MAX((int)divide_up(defaults.total_draws, run.chains), defaults.least_draws);
     return run;
 }
 

@@ -50,7 +50,7 @@ const Variable *fit_add_variable(kc_fit *fit, const kc_variable *info) {
     return variable;
 }
 
-static double memory_bytes(const kc_fit *fit) {
+double fit_memory_bytes(const kc_fit *fit) {
     return (double)device_traits(fit->device)->info.memory_bytes;
 }
 
@@ -59,17 +59,17 @@ double fit_bytes(const kc_fit *fit, double draws) {
 }
 
 bool fit_is_small(const kc_fit *fit, double draws) {
-    return fit_bytes(fit, draws) <= SMALL_PART * memory_bytes(fit);
+    return fit_bytes(fit, draws) <= SMALL_PART * fit_memory_bytes(fit);
 }
 
 kc_status fit_allocate(kc_fit *fit, kc_error *error) {
     const double bytes = fit_bytes(fit, fit->run.draws);
-    if (bytes > memory_bytes(fit))
+    if (bytes > fit_memory_bytes(fit))
         return FAIL(error, KC_FAILED,
                     "%d chains of %d draws of %" PRId64
                     " values need %s of memory, and there is %s",
                     fit->run.chains, fit->run.draws, fit->columns, size_text(bytes).text,
-                    size_text(memory_bytes(fit)).text);
+                    size_text(fit_memory_bytes(fit)).text);
     fit->capacity = fit->run.draws;
     fit->values = DEVICE_NEW(fit->device, fit->arena, double, fit->columns *fit_length(fit));
     return device_finish(fit->device, error);
@@ -91,7 +91,7 @@ const Variable *fit_variable(const kc_fit *fit, const char *name) { return find(
 int64_t fit_length(const kc_fit *fit) { return (int64_t)fit->run.chains * fit->run.draws; }
 
 int64_t fit_window_values(const kc_fit *fit) {
-    return (int64_t)MIN(WINDOW_PART * memory_bytes(fit), MOST_WINDOW_BYTES) /
+    return (int64_t)MIN(WINDOW_PART * fit_memory_bytes(fit), MOST_WINDOW_BYTES) /
            (int64_t)sizeof(double);
 }
 

@@ -62,6 +62,9 @@ const Variable *fit_variable(const kc_fit *fit, const char *name);
 // The length of a column: chains times draws.
 int64_t fit_length(const kc_fit *fit);
 
+// The budget of its device's memory.
+double fit_memory_bytes(const kc_fit *fit);
+
 // The size of this many draws of every chain.
 double fit_bytes(const kc_fit *fit, double draws);
 

@@ -3,8 +3,6 @@
 #include "host/model/split.h"
 #include "kernels/nuts/feed.h"
 
-enum { WIDEST_PACK = 8 };
-
 struct Feed {
     Splitter *splitter;
     SplitPoints points;

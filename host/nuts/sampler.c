@@ -9,8 +9,6 @@
 #include "host/nuts/metric.h"
 #include "host/nuts/peers.h"
 
-enum { WIDEST_PACK = 8 };
-
 // With room for any device's padding.
 static int64_t vector_slots(const Density *density) {
     return (MAX(density->dimension, 1) + WIDEST_PACK - 1) / WIDEST_PACK * WIDEST_PACK;

@@ -8,6 +8,8 @@
 #include "kernels/nuts/args.h"
 #include "kilochain/stan.h"
 
+enum { WIDEST_PACK = 8 }; // Values. No device pads a chain's vectors to a larger multiple.
+
 typedef struct Feed Feed;
 typedef struct Peer Peer;
 

@@ -11,10 +11,6 @@
 static const double TABLE_PART = 0.7, BUFFER_PART = 0.125;
 static const double MOST_BUFFER_BYTES = 0x1p25;
 
-static double memory_bytes(const Run *run) {
-    return (double)device_traits(run->fit->device)->info.memory_bytes;
-}
-
 static bool must_stream(const Run *run, double goal) {
     return run->store && (run->fit->source || !fit_is_small(run->fit, goal));
 }
@@ -38,7 +34,7 @@ static kc_status refuse(const Run *run, double goal, double needed, const char *
 
 kc_status check_room(const Run *run, double goal, kc_error *error) {
     const kc_fit *fit = run->fit;
-    const double memory = memory_bytes(run);
+    const double memory = fit_memory_bytes(fit);
     const double held = fit_bytes(fit, goal + fit->capacity); // Both tables, while it grows.
     if (!run->store && held > TABLE_PART * memory)
         return refuse(run, goal, held, "of memory", TABLE_PART * memory,
@@ -106,16 +102,20 @@ static kc_status replace_table(Run *run, int first, int capacity, kc_error *erro
     return KC_OK;
 }
 
+kc_status write_draws(Run *run, kc_error *error) {
+    const kc_status status = chunks_append(run->store->chunks, error);
+    run->is_broken = status != KC_OK;
+    return status;
+}
+
 kc_status make_room(Run *run, kc_error *error) {
     kc_fit *fit = run->fit;
     if (!must_stream(run, run->goal))
         return replace_table(run, 0, run->goal, error);
-    const kc_status status = chunks_append(run->store->chunks, error);
-    run->is_broken = status != KC_OK;
-    TRY(status);
+    TRY(write_draws(run, error));
     fit->source = &run->store->chunks->source;
     fit->first_held = fit->run.draws;
-    const double bytes = MIN(BUFFER_PART * memory_bytes(run), MOST_BUFFER_BYTES);
+    const double bytes = MIN(BUFFER_PART * fit_memory_bytes(fit), MOST_BUFFER_BYTES);
     return replace_table(run, fit->run.draws, (int)CLAMP(bytes / fit_bytes(fit, 1), 1, run->goal),
                          error);
 }

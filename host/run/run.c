@@ -52,12 +52,6 @@ static void count_time(Run *run) {
     run->began = now;
 }
 
-static kc_status write_draws(Run *run, kc_error *error) {
-    const kc_status status = chunks_append(run->store->chunks, error);
-    run->is_broken = status != KC_OK;
-    return status;
-}
-
 static kc_status save(Run *run, bool is_partial, kc_error *error) {
     kc_run *record = &run->fit->run;
     TRY(write_draws(run, error));

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "host/base/rounding.h"
 #include "host/store/observed.h"
 
 // The least is there so that a short run that is extended does not make countless files.
@@ -33,8 +34,6 @@ static ZarrType suitable_type(const kc_variable *info) {
         return ZARR_BOOL;
     return info->is_integer ? ZARR_INT64 : ZARR_FLOAT64;
 }
-
-static int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 // The draws in each of the fewest equal chunks that are not too large.
 static int64_t chunk_draws(int64_t values_a_draw, int64_t draws) {

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "host/base/checksum.h"
+#include "host/base/rounding.h"
 #include "host/store/arviz.h"
 #include "host/store/damage.h"
 #include "host/store/folder.h"
@@ -17,8 +18,6 @@ typedef struct {
     const char *path;
     int64_t first_row, rows;
 } Chunk;
-
-static int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 static bool has_row_chunks(const ZarrArray *array) {
     for (int d = 0; d < 2; d++)
