@@ -153,9 +153,8 @@ kc_status metadata_write(const Chunks *chunks, const Contents *contents, bool fl
                          kc_error *error) {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(json_object) nodes = json_object_new_object();
-    Writer writer = {chunks, distinct_labels(chunks->fit), false, arena, nodes, error};
+    Writer writer = {chunks, distinct_labels(chunks->fit), flushes, arena, nodes, error};
     if (!chunks->fit->run.is_partial)
         TRY(write_nodes(&writer));
-    writer.flushes = flushes;
     return write_root(&writer, contents);
 }

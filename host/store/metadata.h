@@ -8,7 +8,7 @@
 kc_status metadata_write_observed(const Chunks *chunks, bool flushes, kc_error *error);
 
 // Of a partial fit it writes only the root's, so that no other program takes it for a whole one.
-// With `flushes`, it waits until the disk has the root's, from which the rest can be made again.
+// With `flushes`, it waits until the disk has it all.
 kc_status metadata_write(const Chunks *chunks, const Contents *contents, bool flushes,
                          kc_error *error);
 
