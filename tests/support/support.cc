@@ -40,7 +40,8 @@ void use_stand_in() {
 }
 
 kc_device_options tested_device() {
-    return {on_stand_in() || testing_on("cuda") ? KC_DEVICE_CUDA : KC_DEVICE_CPU, 0};
+    const bool is_cuda = testing_on("cuda") || testing_on("stand-in") || testing_on("sanitizer");
+    return {is_cuda ? KC_DEVICE_CUDA : KC_DEVICE_CPU, 0};
 }
 
 void TestDevice::require(kc_status status) {
