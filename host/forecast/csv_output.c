@@ -9,8 +9,7 @@ enum { VALUE_DIGITS = 7, WHOLE_DIGITS = 9, METRIC_DIGITS = 10, LEVEL_DIGITS = 15
 
 kc_status kc_forecast_check_output(const char *path, bool overwrite, kc_error *error) {
     REQUIRE(error, path);
-    g_autoptr(OutputFile) file = NULL;
-    return output_file_open(path, overwrite, &file, error);
+    return output_file_check(path, overwrite, error);
 }
 
 // A missing value is an empty cell.

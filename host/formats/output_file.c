@@ -91,3 +91,8 @@ void output_file_free(OutputFile *file) {
     g_free(file->path);
     g_free(file);
 }
+
+kc_status output_file_check(const char *path, bool overwrite, kc_error *error) {
+    g_autoptr(OutputFile) file = NULL;
+    return output_file_open(path, overwrite, &file, error);
+}

@@ -27,4 +27,7 @@ kc_status fail_to_write(const char *path, kc_error *error);
 // rename(), but failing with EEXIST where `to` exists.
 int rename_to_new(const char *from, const char *to);
 
+// Fails where output_file_open would, and leaves nothing behind.
+kc_status output_file_check(const char *path, bool overwrite, kc_error *error);
+
 #endif

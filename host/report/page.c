@@ -113,8 +113,7 @@ kc_report *page_finish(const Page *page) {
 
 kc_status kc_report_check_output(const char *path, bool overwrite, kc_error *error) {
     REQUIRE(error, path);
-    g_autoptr(OutputFile) file = NULL;
-    return output_file_open(path, overwrite, &file, error);
+    return output_file_check(path, overwrite, error);
 }
 
 static kc_status find_figure(const kc_report *report, const char *name, const char **svg,
