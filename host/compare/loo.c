@@ -5,7 +5,7 @@
 
 #include "host/compare/estimate.h"
 #include "host/compare/warnings.h"
-#include "host/summary/interim.h"
+#include "host/summary/judged.h"
 #include "host/summary/reduce.h"
 
 #define LOO "kernels/reduce/loo.c"

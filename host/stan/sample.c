@@ -8,10 +8,13 @@
 #include "host/stan/compile.h"
 #include "host/stan/generate.h"
 #include "host/stan/printing.h"
-#include "host/summary/interim.h"
+#include "host/summary/ess_target.h"
+#include "host/summary/judged.h"
 #include "host/summary/reduce.h"
 
-enum { FUNNEL_GROWTH = 4, FUNNEL_ESS = 4000 };
+// A funnel's chains grow past the usual factor only if its signs persist and the time is short.
+static const double USUAL_GROWTH = 4, MOST_GROWTH = 16, CHEAP_SECONDS = 30;
+static const double PROMISING_ESS = 150; // With less, the funnel is too deep for length to mend.
 
 // What is asked of the draws when the run comes to its goal.
 typedef enum { ASK_IF_FUNNEL, ASK_IF_CONFIRMED, ASK_IF_ON_TARGET } Question;
@@ -63,23 +66,33 @@ static kc_status redraw_if_funnel(Job *job, kc_error *error) {
     job->question = ASK_IF_ON_TARGET;
     if (!summary || !summary->wants_shorter_steps)
         return KC_OK;
-    if (job->options.chains.draws == KC_AUTOMATIC)
-        job->question = ASK_IF_CONFIRMED;
+    job->question = ASK_IF_CONFIRMED;
     nuts_shorten_steps(job->nuts);
     generation_forget_rejections(job->generation);
     return run_rewind(job->run, error);
 }
 
-// A funnel's tail fills by rare, long visits. A short run that makes none looks sound, and so
-// understates both the spread and its own error.
+// By what factor to lengthen the chains of a funnel. It aims well past the ESS that one needs,
+// since the runs that lack a visit to the tail are those that overstate theirs.
+static double funnel_growth(const Job *job, const kc_summary *summary) {
+    if (!summary->converged && !(summary->needs_more_draws && summary->least_ess >= PROMISING_ESS))
+        return 1;
+    const double affordable =
+        CHEAP_SECONDS / nuts_cpu_seconds(&job->compiled.density, &job->options);
+    const double most = summary->wants_shorter_steps ? MOST_GROWTH : USUAL_GROWTH;
+    return floor(fmin(3 * FUNNEL_ESS / summary->least_ess, CLAMP(affordable, USUAL_GROWTH, most)));
+}
+
 static kc_status confirm_funnel(Job *job, kc_error *error) {
+    Run *run = job->run;
     g_autoptr(kc_summary) summary = NULL;
-    TRY(summarise_judged(job->run->fit, &job->options.chains.progress, &summary, error));
+    if (job->options.chains.draws == KC_AUTOMATIC)
+        TRY(summarise_judged(run->fit, &job->options.chains.progress, &summary, error));
     job->question = ASK_IF_ON_TARGET;
-    const double goal = FUNNEL_GROWTH * (double)job->run->goal;
-    if (!summary->converged || summary->least_ess >= FUNNEL_ESS || !run_can_reach(job->run, goal))
-        return KC_OK;
-    return run_extend(job->run, (int)goal, error);
+    int growth = summary ? (int)funnel_growth(job, summary) : 1;
+    while (growth > 1 && !run_can_reach(run, (double)growth * run->goal))
+        growth--;
+    return growth > 1 ? run_extend(run, growth * run->goal, error) : KC_OK;
 }
 
 // Leaves the run at its goal only if it is finished.

@@ -53,6 +53,7 @@ void check_propriety(Case *c);
 void check_sampler(Case *c); // Divergences, and tails that the sampler cannot enter.
 void check_chains(Case *c);  // Stuck chains, warm-up, and agreement.
 void check_precision(Case *c);
-void check_moments(Case *c); // It only warns.
+void check_moments(Case *c);       // It only warns...
+void check_funnel_length(Case *c); // ...as does this, which comes last.
 
 #endif

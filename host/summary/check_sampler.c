@@ -4,14 +4,17 @@
 #include <math.h>
 
 #include "host/summary/case.h"
+#include "host/summary/judged.h"
 
 #define LOW_EBFMI 0.3
 #define TOLERABLE_DIVERGENCES 0.01
 #define USUAL_TARGET 0.8
 #define OPEN_TAIL 0.25 // Acceptance in the outer 1%.
-#define SUSPECT_ERROR_RATIO                                                                        \
-    5.8                 // Non-centred baseball seldom has more, and its beta form seldom less.
+#define SLOW_ESS_SHARE 0.2
 #define DRAWS_MISSED 40 // For each divergence, as measured on the baseball funnel.
+
+// Non-centred baseball seldom has more, and its beta form seldom less.
+#define SUSPECT_ERROR_RATIO 5.8
 
 static const char *ask_for_shorter_steps(Case *c) {
     c->summary->wants_shorter_steps = true;
@@ -68,7 +71,7 @@ static void check_tails(Case *c) {
         double acceptance, ess_share; // It takes both being lower.
     } stalls[] = {
         {TAIL_WIDE, 5, 0.3, INFINITY},
-        {TAIL_WIDE, 5, 0.45, 0.2},
+        {TAIL_WIDE, 5, 0.45, SLOW_ESS_SHARE},
         {TAIL_FAR, 1, 0.12, INFINITY},
     };
     const double target = c->summary->run.adapt_delta;
@@ -98,16 +101,35 @@ static void check_tails(Case *c) {
 
 // A run that has not happened to go deep into a mild funnel passes the checks above, with a tail
 // that is too thin. Even so its energy error is many times as large there as elsewhere.
-static bool suspects_funnel(const Case *c) {
-    const double least = pow(c->summary->run.adapt_delta, SUSPECT_ERROR_RATIO);
-    for (int64_t column = 0; column < c->reduction->count; column++)
-        if (c->reduction->mixing[column][SERIES_BULK].tail_acceptance[TAIL_FAR] < least)
-            return true;
-    return false;
+// Returns the column in whose tail that is most so, or -1.
+static int64_t suspected_neck(const Case *c) {
+    double least = pow(c->summary->run.adapt_delta, SUSPECT_ERROR_RATIO);
+    int64_t neck = -1;
+    for (int64_t column = 0; column < c->reduction->count; column++) {
+        const double rate = c->reduction->mixing[column][SERIES_BULK].tail_acceptance[TAIL_FAR];
+        if (rate < least) {
+            least = rate;
+            neck = column;
+        }
+    }
+    return neck;
+}
+
+void check_funnel_length(Case *c) {
+    const int64_t neck = suspected_neck(c);
+    if (neck < 0 || c->fault)
+        return;
+    const double iterations = (double)c->reduction->shape.kept * c->summary->run.thin;
+    if (c->least_ess < fmin(FUNNEL_ESS, SLOW_ESS_SHARE * iterations))
+        case_warn(c,
+                  "%s shows faint signs of a funnel, whose tail fills slowly: with an effective "
+                  "sample size under %d, its spread may come out several percent low. Take more "
+                  "--draws, or reparameterise the model.",
+                  case_name(c, neck), FUNNEL_ESS);
 }
 
 void check_sampler(Case *c) {
-    c->summary->wants_shorter_steps = suspects_funnel(c);
+    c->summary->wants_shorter_steps = suspected_neck(c) >= 0;
     check_divergences(c);
     check_tails(c);
     // These slow the sampler, which the effective sample size then shows.

@@ -46,6 +46,7 @@ void judge(const kc_fit *fit, const Reduction *reduction, Arena *arena, kc_summa
         check_chains(&c);
         check_precision(&c);
         check_moments(&c);
+        check_funnel_length(&c);
     }
 
     summary->converged = !c.fault;

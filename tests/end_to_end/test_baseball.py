@@ -101,10 +101,23 @@ def test_a_funnel_is_right_or_called_not_converged(kilochain, program, chains):
 
 
 def test_defaults_draw_the_mild_funnel_again_with_shorter_steps(kilochain):
-    for seed in range(12, 18):
+    """These seeds hardly visit the tail in their first 2,000 draws, and the last has a low ESS."""
+    for seed in (1038, 1061, 1002):
         summary = sample(kilochain, "partially_pooled", "--seed", seed)
         assert summary["adapt_delta"] > 0.97
         assert_right(summary, "partially_pooled")
+        assert summary["converged"] or kilochain.on_cuda, summary["warnings"]
+
+
+def test_a_mild_funnel_that_passes_with_few_draws_has_a_warning(kilochain):
+    def is_warned(summary):
+        return any("faint signs of a funnel" in warning for warning in summary["warnings"])
+
+    short = ["--chains", 16, "--draws", 500, "--adapt-delta", 0.95]
+    runs = [sample(kilochain, "partially_pooled", *short, "--seed", seed) for seed in (1, 2, 3)]
+    assert any(run["converged"] for run in runs)
+    assert all(is_warned(run) == run["converged"] for run in runs)
+    assert not is_warned(sample(kilochain, "partially_pooled_logit", *short))
 
 
 @CHAINS

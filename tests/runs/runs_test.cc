@@ -244,8 +244,25 @@ TEST_F(Runs, ResumeThroughAFunnelsSecondDrawing) {
     SKIP_ON_STAND_IN();
     const Setting longer_launches("KILOCHAIN_LAUNCH_STEPS", "200");
     const Fit unbroken = expect_resumable(
-        stan(MILD_FUNNEL), fixed_chains(16, KC_AUTOMATIC, KC_AUTOMATIC), 1.2, 5000000);
+        stan(MILD_FUNNEL), fixed_chains(16, KC_AUTOMATIC, KC_AUTOMATIC), 1.4, 17000000);
     EXPECT_EQ(unbroken->run.adapt_delta, 0.99);
+}
+
+TEST_F(Runs, ResumeAFunnelsSecondDrawingToTheDrawsAskedFor) {
+    SKIP_ON_STAND_IN();
+    const Sampler funnel = stan(MILD_FUNNEL);
+    kc_chain_options options = stored(fixed_chains(16, KC_AUTOMATIC, KC_AUTOMATIC));
+    bool has_drawn = false;
+    options.progress = {[](void *drawn, const char *phase, double) {
+                            const bool is_late = *static_cast<bool *>(drawn) |=
+                                string(phase) == "sampling";
+                            return !is_late || string(phase) != "warm-up";
+                        },
+                        &has_drawn};
+    ASSERT_EQ(attempt(funnel, options), KC_INTERRUPTED);
+    const Fit resumed = finish(funnel, stored(fixed_chains(16, KC_AUTOMATIC, 800)));
+    EXPECT_EQ(resumed->run.adapt_delta, 0.99);
+    EXPECT_EQ(resumed->run.draws, 800);
 }
 
 TEST_F(Runs, ResumeOnTheirWayToATargetEss) {

@@ -1,24 +1,11 @@
-#include "host/summary/interim.h"
+#include "host/summary/ess_target.h"
 
 #include <math.h>
 
+#include "host/summary/judged.h"
+
 // Each look costs a summary, so aim past the target, but do not stake much on a rough estimate.
 static const double MARGIN = 1.1, LEAST_GROWTH = 1.2, MOST_GROWTH = 16;
-
-kc_status summarise_judged(kc_fit *fit, const kc_progress *progress, kc_summary **summary,
-                           kc_error *error) {
-    g_autoptr(GPtrArray) judged = g_ptr_array_new();
-    for (guint i = 0; i < fit->variables->len; i++) {
-        Variable *variable = fit->variables->pdata[i];
-        if (variable->info.is_judged || variable->info.role == KC_STATISTIC)
-            g_ptr_array_add(judged, variable);
-    }
-    kc_fit part = *fit;
-    part.variables = judged;
-    TRY(kc_fit_summarise(&part, &(kc_summary_options){.progress = *progress}, summary, error));
-    fit->run.seconds.diagnostics = (*summary)->run.seconds.diagnostics;
-    return KC_OK;
-}
 
 // Why going on to this many draws would not help, or NULL.
 static const char *obstacle(const EssTarget *target, const Run *run, const kc_summary *summary,
