@@ -98,7 +98,7 @@ kc_status dlm_upload(const DlmProblem *problem, double spare_scale, DlmLauncher 
         .initial = device_clone(device, arena, initial, series * belief, sizeof(double)),
         .variances = problem->variances,
         .part_count = problem->system->parts.count,
-        .scratch_slots = (problem->length + problem->horizon + 1) * belief + states * states,
+        .scratch_slots = SCRATCH_SLOTS(states, problem->length + problem->horizon),
     };
     upload_matrices(problem, device, arena, args);
 

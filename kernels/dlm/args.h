@@ -13,6 +13,10 @@
 // A normal belief about the states is their means, then their covariance's factor.
 #define BELIEF_SIZE(states) ((states) + FACTOR_AT(0, states))
 
+// A tile's scratch holds a square matrix, two factors, and a belief for the start and each time.
+#define HISTORY_AT(states) ((states) * (states) + 2 * FACTOR_AT(0, states))
+#define SCRATCH_SLOTS(states, times) (HISTORY_AT(states) + ((times) + 1) * BELIEF_SIZE(states))
+
 // y[t] = F[t]' x[t] + v,  x[t] = G x[t-1] + w.  Variance 0 is that of v.
 typedef struct {
     int length, horizon;

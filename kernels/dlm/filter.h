@@ -8,7 +8,7 @@ typedef struct {
     const DlmArgs *model;
     int64_t number;
     const double *y; // [length]
-    real *history;   // [time + 1][belief], a tile view: the filter's beliefs, from the initial one.
+    real *scratch;   // A tile view, which begins with room for a square matrix.
 } Series;
 
 typedef struct {
@@ -22,9 +22,14 @@ DEVICE Series series_of_block(const DlmArgs *model, int64_t number, int64_t bloc
     return series;
 }
 
-// The belief after this many times.
+// Room for factor 0 or 1.
+DEVICE real *factor_room(const Series *series, int number) {
+    return series->scratch + SLOT(STATES * STATES + number * FACTOR_SIZE);
+}
+
+// The filter's belief after this many times.
 DEVICE real *history_at(const Series *series, int times) {
-    return series->history + SLOT((int64_t)times * BELIEF_SIZE(STATES));
+    return series->scratch + SLOT(HISTORY_AT(STATES) + (int64_t)times * BELIEF_SIZE(STATES));
 }
 
 DEVICE const double *design_at(const DlmArgs *model, int t) {
@@ -40,7 +45,7 @@ DEVICE void start_belief(const Series *series, Belief *belief) {
     FOR_STATES (i, 0, STATES)
         belief->mean.at[i] = splat(initial[i]);
     FOR_STATES (i, 0, FACTOR_SIZE)
-        belief->factor.at[i] = splat(initial[STATES + i]);
+        belief->factor.at[CELL(i)] = splat(initial[STATES + i]);
 }
 
 // Takes in the observation at time t, if any. Returns the log of its predictive density.
@@ -60,6 +65,7 @@ STEP real observe(const Series *series, int t, real noise, Belief *belief) {
 COLD real filter(const Series *series, const Noise *given, bool keeps_history) {
     const Noise noise = *given;
     Belief belief;
+    PLACE(belief.factor, factor_room(series, 0));
     start_belief(series, &belief);
     real log_likelihood = splat(0);
     for (int t = 0;; t++) {
@@ -67,7 +73,7 @@ COLD real filter(const Series *series, const Noise *given, bool keeps_history) {
             store_belief(history_at(series, t), &belief);
         if (t == series->model->length)
             return log_likelihood;
-        advance(&belief, series->model->transition, &noise.states);
+        advance(&belief, series->model->transition, &noise.states, series->scratch);
         log_likelihood += observe(series, t, noise.observation, &belief);
     }
 }

@@ -6,7 +6,7 @@ STEP void put_estimate(Estimate *estimate, const double *weights, const Belief *
     Vector sums;
     weigh_columns(weights, &belief->factor, &sums);
     FOR_STATES (j, 0, STATES)
-        variance += belief->factor.at[FACTOR_AT(j, j)] * SQUARE(sums.at[j]);
+        variance += ENTRY(&belief->factor, j, j) * SQUARE(sums.at[j]);
     const real mean = dot(weights, &belief->mean);
     if (first_lane() == 0) {
         estimate->mean = lane_of(mean, 0);
@@ -49,15 +49,15 @@ STEP void smooth_step(const double *transition, const Noise *noise, const Belief
     FOR_STATES (j, 0, STATES) {
         Vector column, mapped;
         FOR_STATES (i, 0, STATES) {
-            column.at[i] = i < j ? next->factor.at[FACTOR_AT(i, j)] : splat(i == j);
+            column.at[i] = i < j ? ENTRY(&next->factor, i, j) : splat(i == j);
             mapped.at[i] = splat(0);
         }
         follow_successor(transition, gains, &column, &mapped);
-        add_column(&belief->factor, &mapped, STATES - 1, next->factor.at[FACTOR_AT(j, j)]);
+        add_column(&belief->factor, &mapped, STATES - 1, ENTRY(&next->factor, j, j));
     }
 }
 
-// Times beyond the data are missing observations. The scratch has room for gains after the history.
+// Times beyond the data are missing observations.
 KERNEL(dlm_smooth, DlmSmoothArgs) {
     const DlmArgs *model = &args->model;
     const Series series = series_of_block(model, model->first_tile + block, block);
@@ -70,10 +70,11 @@ KERNEL(dlm_smooth, DlmSmoothArgs) {
     }
 
     Belief belief;
+    PLACE(belief.factor, factor_room(&series, 0));
     start_belief(&series, &belief);
     real log_likelihood = splat(0);
     for (int t = 0; t < times; t++) {
-        advance(&belief, model->transition, &noise.states);
+        advance(&belief, model->transition, &noise.states, series.scratch);
         put_estimate(&args->predicted[series.number * times + t], design_at(model, t), &belief,
                      noise.observation);
         log_likelihood += observe(&series, t, noise.observation, &belief);
@@ -84,10 +85,13 @@ KERNEL(dlm_smooth, DlmSmoothArgs) {
         args->log_likelihoods[series.number] = lane_of(log_likelihood, 0);
 
     put_parts(&series, args->smoothed, times - 1, &belief);
+    Belief next;
+    PLACE(next.factor, factor_room(&series, 1));
     for (int t = times - 2; t >= 0; t--) {
-        const Belief next = belief;
+        load_belief(history_at(&series, t + 2), &next);
         load_belief(history_at(&series, t + 1), &belief);
-        smooth_step(model->transition, &noise, &next, history_at(&series, times + 1), &belief);
+        smooth_step(model->transition, &noise, &next, series.scratch, &belief);
+        store_belief(history_at(&series, t + 1), &belief);
         put_parts(&series, args->smoothed, t, &belief);
     }
 }

@@ -34,6 +34,7 @@ DEVICE void sample_backward(const Chain *chain, const Noise *noise, int draw, La
     for (int v = 0; v < chain->variances; v++)
         chain->work[SLOT(v)] = splat(0);
     Belief belief;
+    PLACE(belief.factor, factor_room(series, 0));
     load_belief(history_at(series, model->length), &belief);
     draw_from(&belief, random, last);
     Vector x = *last;

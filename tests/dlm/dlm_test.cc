@@ -107,6 +107,24 @@ TEST_P(Dlm, FirstSweepsAreTheSameOnCudaAsOnTheCpu) {
     EXPECT_TRUE(close_to(on_cuda, all_values(simulation.sample(chains)), 1e-8));
 }
 
+// Its matrices would not fit the stack that a GPU can afford each thread.
+TEST(LargeDlm, IsTheSameOnCudaAsOnTheCpu) {
+    SKIP_ON_CPU();
+    const double y[] = {0.4, 0.8};
+    const kc_columns series = {1, 2, nullptr, y};
+    const kc_dlm_model weekly = {
+        2, 52, 0, nullptr, nullptr, nullptr, INITIAL_MEAN, INITIAL_VARIANCE};
+    kc_dlm_options options = {fixed_chains(2, 0, 1), 0, OF_V, OF_W, 1, true};
+    const auto sample = [&] {
+        kc_fit *fit = nullptr;
+        TestDevice::require(kc_dlm(&weekly, &series, &options, &fit, &error));
+        return all_values({fit, kc_fit_free});
+    };
+    const Values on_cuda = sample();
+    options.chains.device.kind = KC_DEVICE_CPU;
+    EXPECT_TRUE(close_to(on_cuda, sample(), 1e-8));
+}
+
 TEST_P(Dlm, DrawsDoNotDependOnThreadsOrLaunches) {
     SKIP_ON_STAND_IN();
     const Simulation simulation(GetParam(), 3);
