@@ -105,7 +105,10 @@ kc_status dlm_upload(const DlmProblem *problem, double spare_scale, DlmLauncher 
     const kc_device_info *info = &device_traits(device)->info;
     const size_t tile_bytes = args->scratch_slots * info->lanes * sizeof(double);
     const int64_t fitting = (int64_t)(info->memory_bytes / tile_bytes);
-    const int64_t wanted = MAX((int64_t)(SCRATCH_SHARE * (double)fitting), info->processors);
+    // A GPU's multiprocessor is busy only with several tiles.
+    const int64_t busy = device_traits(device)->max_team > 1 ? 8 * info->processors : 0;
+    const int64_t least = MAX(info->processors, MIN(busy, fitting / 8));
+    const int64_t wanted = MAX((int64_t)(SCRATCH_SHARE * (double)fitting), least);
     launcher->tiles_at_once = CLAMP(MIN(wanted, fitting / 2), 1, launcher->tiles);
     args->scratch = device_allocate(device, arena, launcher->tiles_at_once, tile_bytes);
     return device_finish(device, error);
