@@ -15,6 +15,9 @@
 #include "host/store/files.h"
 #include "host/store/record.h"
 
+// In the folder of a run that was told to replace a fit: which fit that was.
+#define PERMIT "replaces"
+
 kc_status folder_read_metadata(const char *folder, const char *node, json_object **metadata,
                                kc_error *error) {
     g_autofree char *name = g_build_filename(node, ZARR_METADATA, NULL);
@@ -54,8 +57,7 @@ static void remove_tree(const char *path) {
 
 // The name of something that a user has put in a fit's folder, or NULL.
 static char *find_addition(const char *path) {
-    static const char *const OURS[] = {ZARR_METADATA,         NEXT_METADATA, CHECKPOINT_PREFIX "1",
-                                       CHECKPOINT_PREFIX "2", ".DS_Store",   NULL};
+    static const char *const OURS[] = {ZARR_METADATA, NEXT_METADATA, CHECKPOINT_PREFIX "1", CHECKPOINT_PREFIX "2", PERMIT, ".DS_Store", NULL};
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
         bool is_ours = g_strv_contains(OURS, name);
@@ -130,12 +132,50 @@ static kc_status check_leftover(const Staging *staging, const char *path, kc_err
     return check_nothing_added(path, error);
 }
 
+static char *read_in(const char *folder, const char *name) {
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    char *text = NULL;
+    g_file_get_contents(path, &text, NULL, NULL);
+    return text;
+}
+
+// Tells a fit from any other, since its root holds the time of writing and the checksums of its
+// draws. NULL if there is none.
+static char *fingerprint(const char *path) {
+    g_autofree char *root = read_in(path, ZARR_METADATA);
+    return root ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, root, -1) : NULL;
+}
+
+// A run that was told to replace a fit may do so when it is resumed, but only that very fit.
+static bool may_replace(const Staging *staging) {
+    if (staging->overwrite || !staging->is_resumed)
+        return staging->overwrite;
+    g_autofree char *permitted = read_in(staging->partial, PERMIT);
+    g_autofree char *present = fingerprint(staging->path);
+    return present && g_strcmp0(permitted, present) == 0;
+}
+
+bool staging_keep_permit(const Staging *staging) {
+    g_autofree char *present = staging->overwrite ? fingerprint(staging->path) : NULL;
+    return !present || write_file_at(staging->folder, PERMIT, present, strlen(present), true);
+}
+
+static kc_status check_destination(const Staging *staging, kc_error *error) {
+    const bool is_allowed = may_replace(staging);
+    if (staging->is_resumed && !is_allowed && is_fit(staging->path))
+        return FAIL(error, KC_BAD_INPUT,
+                    "%s already exists, and the run in %s was not told to replace that fit; add "
+                    "--overwrite to replace it, or move one of them away",
+                    staging->path, staging->partial);
+    return staging->check(staging->path, is_allowed, error);
+}
+
 // Its name is always the same, so what a killed run leaves there is taken over by the next.
 static kc_status open_partial(Staging *staging, kc_error *error) {
     const char *partial = staging->partial;
     if (exists(staging->path))
-        TRY(staging->check(staging->path, staging->overwrite, error));
-    if (staging->holds_fit && !staging->overwrite)
+        TRY(check_destination(staging, error));
+    if (staging->holds_fit && !staging->overwrite && !staging->is_resumed)
         return fail_as_taken(partial, error);
     if (exists(partial))
         TRY(check_leftover(staging, partial, error));
@@ -174,8 +214,7 @@ kc_status staging_open(const char *path, bool overwrite, bool resume, Staging *s
                        kc_error *error) {
     TRY(name_staging(path, overwrite, check_replaceable, staging, error));
     staging->holds_fit = is_fit(staging->partial);
-    // A run waits beside a fit only if it was asked to replace it.
-    staging->overwrite |= resume && staging->holds_fit;
+    staging->is_resumed = resume && staging->holds_fit;
     if (resume && !staging->holds_fit && is_fit(staging->path)) {
         staging->place = staging->path;
         staging->holds_fit = true;
@@ -228,11 +267,12 @@ static kc_status replace(const Staging *staging, kc_error *error) {
 kc_status staging_commit(Staging *staging, kc_error *error) {
     const char *path = staging->path;
     if (staging_would_replace(staging)) {
-        TRY(staging->check(path, staging->overwrite, error));
+        TRY(check_destination(staging, error));
         TRY(replace(staging, error));
     } else if (staging->place != path && rename_to_new(staging->partial, path) != 0) {
         return fail_to_write(path, error);
     }
+    unlinkat(staging->folder, PERMIT, 0);
     staging->place = path;
     return KC_OK;
 }

@@ -26,6 +26,7 @@ typedef struct {
     const char *place; // Whichever of those it is now.
     int folder;        // A descriptor, or -1.
     bool overwrite;
+    bool is_resumed; // From PATH.partial.
     ReplacementCheck *check;
     bool holds_fit; // Whole or partial. If not, it is discarded.
 } Staging;
@@ -43,6 +44,10 @@ void staging_empty(Staging *staging);
 
 // Whether an earlier fit stands at the path.
 bool staging_would_replace(const Staging *staging);
+
+// Notes in the folder which fit the run was told to replace, if any, so that it need not be told
+// again when it is resumed. If it returns false it has set errno.
+bool staging_keep_permit(const Staging *staging);
 
 // Moves the folder to its path.
 kc_status staging_commit(Staging *staging, kc_error *error);

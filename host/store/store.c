@@ -95,8 +95,11 @@ kc_status store_save(Store *store, GBytes *checkpoint, kc_error *error) {
     TRY(chunks_append(store->chunks, error));
     if (flushes)
         TRY(chunks_flush(store->chunks, error));
+    const bool must_wait = is_partial && staging_would_replace(staging);
+    if (must_wait && !staging_keep_permit(staging))
+        return fail_to_write(staging->place, error);
     TRY(write_root(store, checkpoint, flushes, error));
-    if (is_partial && staging_would_replace(staging))
+    if (must_wait)
         return KC_OK;
     kc_error cause;
     if (staging_commit(staging, &cause) != KC_OK)

@@ -403,6 +403,29 @@ TEST_F(Runs, ReplaceAFitOnlyOnceTheyAreWhole) {
     expect_same(read(), finish(nuts, fixed_chains(4, 20, 200)));
 }
 
+TEST_F(Runs, ThatAreResumedReplaceOnlyTheFitThatTheyWereToldTo) {
+    const string other = scratch.path("other.zarr");
+    kc_chain_options options = stored(fixed_chains(2, 2, 2));
+    const Fit first = finish(dlm(20), options);
+    ASSERT_OK(kc_fit_write(finish(dlm(21), fixed_chains(2, 2, 2)).get(), other.c_str(), false, &error));
+    fs::copy(path, path + ".partial", fs::copy_options::recursive);
+    EXPECT_FAILS(attempt(dlm(20), options), KC_BAD_INPUT, "add --overwrite");
+
+    options.draws = 4;
+    options.storage.overwrite = true;
+    ASSERT_EQ(stop(dlm(20), options, {1, "sampling"}), KC_INTERRUPTED);
+    options.storage.overwrite = false;
+    fs::remove_all(path);
+    fs::rename(other, path);
+    EXPECT_FAILS(attempt(dlm(20), options), KC_BAD_INPUT, "add --overwrite");
+    EXPECT_EQ(fit_observed(read().get(), "y")->dims[1], 21);
+
+    options.storage.overwrite = true;
+    finish(dlm(20), options);
+    expect_beginning(first, read());
+    EXPECT_FALSE(fs::exists(path + "/replaces"));
+}
+
 TEST_F(Runs, TakeOverTheirOwnLitterAndNothingElse) {
     const kc_chain_options options = stored(fixed_chains(2, 2, 2), false);
     fs::create_directories(path + ".partial/posterior/half_written");
