@@ -21,7 +21,7 @@ kc_chain_options kc_chain_defaults(void) {
         .chains = KC_AUTOMATIC,
         .warmup = KC_AUTOMATIC,
         .draws = KC_AUTOMATIC,
-        .thin = 1,
+        .thin = KC_AUTOMATIC,
         .seed = seed,
         .fresh_seed = seed,
     };

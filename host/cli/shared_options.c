@@ -58,7 +58,6 @@ void option_chains(Cli *cli, kc_chain_options *chains) {
                  "Iterations a chain before any is kept (default: automatic)");
     option_count(cli, "draws", 1, &chains->draws,
                  "Iterations a chain after warm-up (default: fewer, the more chains)");
-    chains->thin = KC_AUTOMATIC; // So that a resumed run keeps its own.
     option_count(cli, "thin", 1, &chains->thin, "Keep every Nth of those (default: 1)");
     option_seed(cli, &chains->seed);
     option_device(cli, &chains->device);

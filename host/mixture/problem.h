@@ -2,8 +2,7 @@
 #ifndef KILOCHAIN_MIXTURE_PROBLEM_H
 #define KILOCHAIN_MIXTURE_PROBLEM_H
 
-#include "host/base/arena.h"
-#include "host/base/error.h"
+#include "host/run/run.h"
 #include "kernels/mixture/args.h"
 #include "kilochain/mixture.h"
 
@@ -22,6 +21,7 @@ typedef struct {
 kc_status mixture_pose(const double *values, int64_t count, const kc_mixture_options *options,
                        Arena *arena, MixtureProblem *problem, kc_error *error);
 
-kc_status mixture_sample(const MixtureProblem *problem, kc_fit **fit, kc_error *error);
+// Takes a run that has just been opened.
+kc_status mixture_sample(Run *run, const MixtureProblem *problem, kc_fit **fit, kc_error *error);
 
 #endif

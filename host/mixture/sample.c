@@ -254,16 +254,14 @@ static kc_status identify(Run *run, const MixtureProblem *problem, kc_error *err
     return run_input(run, "another grid", checksum_add(0, grid, sizeof grid), error);
 }
 
-kc_status mixture_sample(const MixtureProblem *problem, kc_fit **fit, kc_error *error) {
-    kc_chain_options chains = problem->options.chains;
-    g_autoptr(Arena) arena = arena_new();
-    Run *run = NULL;
-    TRY(run_open(arena, "mixture", &chains, &run, error));
+kc_status mixture_sample(Run *run, const MixtureProblem *problem, kc_fit **fit, kc_error *error) {
+    const kc_chain_options *chains = run->options;
+    Arena *arena = run->arena;
     TRY(identify(run, problem, error));
     g_autoptr(Device) device = NULL;
-    TRY(device_open(chains.device, cpu_seconds(problem), &device, error));
+    TRY(device_open(chains->device, cpu_seconds(problem), &device, error));
     kc_run plan;
-    TRY(chains_plan(&chains, chain_defaults(problem, device_traits(device)->busy_chains), &plan,
+    TRY(chains_plan(chains, chain_defaults(problem, device_traits(device)->busy_chains), &plan,
                     error));
     TRY(run_plan(run, device, &plan, error));
 
@@ -274,26 +272,26 @@ kc_status mixture_sample(const MixtureProblem *problem, kc_fit **fit, kc_error *
     warn_of_data(run->fit, problem);
     const Sweeper sweeper = {&sampler.workers[0].args.schedule, launch_sweeps, list_state,
                              &sampler};
-    kc_status status = gibbs_iterate(run, sweeper, &chains.progress, error);
+    kc_status status = gibbs_iterate(run, sweeper, &chains->progress, error);
     if (status == KC_OK)
         status = check_truncation(&sampler, error);
     return run_close(run, status, fit, error);
 }
 
-kc_status kc_mixture(const double *values, int64_t count, const kc_mixture_options *options,
+kc_status kc_mixture(const double *values, int64_t count, const kc_mixture_options *asked,
                      kc_fit **fit, kc_error *error) {
     REQUIRE(error, fit);
+    *fit = NULL;
     if (count > 0 && !values)
         return FAIL(error, KC_BAD_OPTION, "the mixture's values are NULL");
-    const kc_mixture_options defaults = kc_mixture_defaults();
-    options = options ? options : &defaults;
-    const double start = clock_seconds();
-    *fit = NULL;
+    kc_mixture_options options = asked ? *asked : kc_mixture_defaults();
     g_autoptr(Arena) arena = arena_new();
+    Run *run = NULL;
+    TRY(run_open(arena, "mixture", &options.chains, &run, error));
+    run_recall(run, "truncation", &options.truncation);
+    run_recall(run, "sweeps", &options.sweeps);
+    run_recall(run, "pair-moves", &options.pair_moves);
     MixtureProblem problem;
-    TRY(mixture_pose(values, count, options, arena, &problem, error));
-    const double posing = clock_seconds() - start;
-    TRY(mixture_sample(&problem, fit, error));
-    (*fit)->run.seconds.total += posing;
-    return KC_OK;
+    TRY(mixture_pose(values, count, &options, arena, &problem, error));
+    return mixture_sample(run, &problem, fit, error);
 }

@@ -19,6 +19,13 @@ static double earlier_value(const Run *run, const char *name) {
     return json_object_get_double(json_object_object_get(run->earlier, name));
 }
 
+static int as_count(double value) { return (int)CLAMP(value, G_MININT, G_MAXINT); }
+
+void run_recall(const Run *run, const char *name, int *count) {
+    if (run->earlier && *count == KC_AUTOMATIC)
+        *count = as_count(earlier_value(run, name));
+}
+
 void run_adjustable(Run *run, const char *name, double *value, double automatic) {
     if (run->earlier && *value == automatic)
         *value = earlier_value(run, name);
@@ -41,7 +48,7 @@ kc_status run_setting(Run *run, const char *name, double *value, double automati
 static kc_status count_setting(Run *run, const char *name, int *count, kc_error *error) {
     double value = *count;
     TRY(run_setting(run, name, &value, KC_AUTOMATIC, error));
-    *count = (int)CLAMP(value, G_MININT, G_MAXINT);
+    *count = as_count(value);
     return KC_OK;
 }
 
@@ -100,7 +107,7 @@ kc_status run_open(Arena *arena, const char *sampler, kc_chain_options *options,
     }
     double draws = options->draws;
     run_adjustable(run, "draws", &draws, KC_AUTOMATIC);
-    options->draws = (int)CLAMP(draws, G_MININT, G_MAXINT);
+    options->draws = as_count(draws);
     TRY(count_setting(run, "chains", &options->chains, error));
     TRY(count_setting(run, "warmup", &options->warmup, error));
     return count_setting(run, "thin", &options->thin, error);

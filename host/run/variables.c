@@ -12,10 +12,18 @@ typedef struct {
 
 static void free_unclaimed_fit(void *run) { kc_fit_free(((Run *)run)->fit); }
 
+static void set_labels(const Run *run) {
+    const char *const *labels = run->options->storage.labels;
+    int64_t count = run->options->storage.label_count;
+    if (run->earlier && count == 0)
+        labels = kc_fit_labels(run->store->earlier, &count);
+    kc_fit_set_labels(run->fit, labels, count);
+}
+
 kc_status run_plan(Run *run, Device *device, const kc_run *plan, kc_error *error) {
     kc_fit *fit = run->fit = fit_new(device, plan);
     arena_adopt(run->arena, run, free_unclaimed_fit);
-    kc_fit_set_labels(fit, run->options->storage.labels, run->options->storage.label_count);
+    set_labels(run);
     run->offered = arena_list(run->arena);
     run->goal = plan->draws;
     fit->run.draws = 0;

@@ -32,7 +32,7 @@ typedef struct {
     int chains;
     int warmup; // Iterations a chain, before any is kept.
     int draws;  // Iterations a chain after warm-up, of which every thin-th is kept.
-    int thin;
+    int thin;   // If automatic, 1.
     uint64_t seed;
     kc_device_options device;
     kc_progress progress;
@@ -40,7 +40,7 @@ typedef struct {
     uint64_t fresh_seed; // From kc_chain_defaults(). While `seed` equals it, the seed is automatic.
 } kc_chain_options;
 
-// Automatic counts, no thinning and a fresh random seed.
+// Automatic counts, and so no thinning, and a fresh random seed.
 KC_API kc_chain_options kc_chain_defaults(void);
 
 typedef enum {

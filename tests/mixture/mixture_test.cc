@@ -24,7 +24,9 @@ struct Posed {
 
     Fit sample() const {
         kc_fit *fit = nullptr;
-        TestDevice::require(mixture_sample(&problem, &fit, &error));
+        Run *run = nullptr;
+ TestDevice::require(run_open(arena, "mixture", &problem.options.chains, &run, &error));
+TestDevice::require(mixture_sample(run, &problem, &fit, &error));
         return {fit, kc_fit_free};
     }
 };

@@ -329,6 +329,27 @@ TEST_F(Runs, GoOnFromTheirEnd) {
     }
 }
 
+TEST_F(Runs, TakeWhatIsLeftOutFromTheRunThatTheyResume) {
+    SKIP_ON_STAND_IN();
+    const char *const labels[] = {"a", "b", "c", "d", "e"};
+    kc_chain_options given = stored(fixed_chains(4, 20, 12));
+    given.thin = 3;
+    given.storage.labels = labels;
+    given.storage.label_count = 5;
+    const kc_chain_options left_out = stored(kc_chain_defaults());
+    const Fit first = finish(nuts, given);
+    expect_same(finish(nuts, left_out), first);
+    EXPECT_EQ(read()->labels->len, 5U);
+
+    fs::remove_all(path);
+    const Fit clusters = finish(mixture(30), given);
+    kc_mixture_options options = kc_mixture_defaults();
+    options.chains = left_out;
+    kc_fit *made = nullptr;
+    ASSERT_OK(kc_mixture(wavy_values(30).data(), 30, &options, &made, &error));
+    expect_same(Fit(made, kc_fit_free), clusters);
+}
+
 // Its first draws are too few to show the funnel, and a finished run must not look for it again.
 TEST_F(Runs, KeepTheirDrawsWhenACheckpointFellOnTheLast) {
     SKIP_ON_STAND_IN();
