@@ -1,14 +1,16 @@
 // The kilochain program. Results go to standard output; progress, warnings and errors go to
 // standard error.
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "host/cli/command.h"
+#include "host/cli/interrupt.h"
 #include "host/cli/progress.h"
 
-enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_BAD_USAGE = 2, EXIT_INTERRUPTED = 130 };
+enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_BAD_USAGE = 2 };
 
 extern const Command SAMPLE_COMMAND;
 extern const Command PREDICT_COMMAND;
@@ -66,12 +68,13 @@ int main(int argc, char **argv) {
     Cli cli = {arena, &PROGRAM, PROGRAM.name, argc, argv, arena_list(arena)};
     kc_error error = {0};
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_fatal_error, NULL);
-    progress_catch_interrupts();
+    signal(SIGXFSZ, SIG_IGN); // A file over its limit then fails as on a full disk.
+    interrupt_catch();
     const kc_status status = run(&cli, &error);
     progress_clear();
 
     // Ctrl-C also reaches a compiler that we started, whose failure is then not the news.
-    if (status == KC_INTERRUPTED || progress_was_interrupted()) {
+    if (status == KC_INTERRUPTED || interrupt_has_come()) {
         fprintf(stderr, "kilochain: %s\n",
                 status == KC_INTERRUPTED ? error.message : "interrupted");
         return EXIT_INTERRUPTED;

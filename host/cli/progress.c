@@ -1,11 +1,11 @@
 #include "host/cli/progress.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "host/base/clock.h"
+#include "host/cli/interrupt.h"
 
 #define ERASE_TO_END "\033[K"
 
@@ -14,24 +14,15 @@ enum { BAR_WIDTH = 30, USUAL_COLUMNS = 80 };
 static const double REDRAW_SECONDS = 0.1;
 static const double SECONDS_BEFORE_ESTIMATE = 1.0;
 
-// There is one terminal and one Ctrl-C, so these are global.
-static volatile sig_atomic_t interrupted;
+// There is one terminal, so these are global.
 static struct {
     bool is_shown;
     char phase[64];
     double phase_start, last_drawn;
 } bar;
+static bool draws_are_unstored;
 
-static void note_interrupt(int signal G_GNUC_UNUSED) { interrupted = 1; }
-
-void progress_catch_interrupts(void) {
-    const struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESETHAND};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    signal(SIGXFSZ, SIG_IGN); // A file over its limit then fails as on a full disk.
-}
-
-bool progress_was_interrupted(void) { return interrupted; }
+void progress_expect_unstored_draws(void) { draws_are_unstored = true; }
 
 static int terminal_columns(void) {
     struct winsize size = {0};
@@ -77,7 +68,11 @@ static bool show(void *context G_GNUC_UNUSED, const char *phase, double done) {
 }
 
 static bool report(void *context, const char *phase, double done) {
-    return show(context, phase, done) && !interrupted;
+    if (g_str_equal(phase, KC_PHASE_SAVING))
+        interrupt_set_patient(done < 1);
+    else if (draws_are_unstored && g_str_equal(phase, "sampling") && done > 0)
+        interrupt_set_patient(true);
+    return show(context, phase, done) && !interrupt_has_come();
 }
 
 kc_progress progress_bar(void) { return (kc_progress){.report = report}; }

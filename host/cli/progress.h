@@ -1,4 +1,4 @@
-// The progress bar and Ctrl-C, which both work through the library's progress callback.
+// The library's progress callback: it draws a bar, and passes Ctrl-C on to the work.
 #ifndef KILOCHAIN_CLI_PROGRESS_H
 #define KILOCHAIN_CLI_PROGRESS_H
 
@@ -13,8 +13,7 @@ kc_progress progress_bar_after_interrupt(void);
 // Wipes the bar. Call it before printing anything.
 void progress_clear(void);
 
-// The first Ctrl-C or SIGTERM then asks the work to stop, and a second ends the program at once.
-void progress_catch_interrupts(void);
-bool progress_was_interrupted(void);
+// The draws that are about to be made go to no output, so Ctrl-C must wait for their summary.
+void progress_expect_unstored_draws(void);
 
 #endif

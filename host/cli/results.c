@@ -72,6 +72,8 @@ static kc_status summarise(Cli *cli, const Results *results, const kc_fit *fit, 
 kc_status results_produce(Cli *cli, const Results *results, MakeFit *make, void *job,
                           kc_error *error) {
     kc_fit *fit = NULL;
+    if (results->storage && !results->storage->output)
+        progress_expect_unstored_draws();
     const kc_status status = make(cli, job, &fit, error);
     arena_adopt(cli->arena, fit, (GDestroyNotify)kc_fit_free);
     if (status == KC_OK)

@@ -130,13 +130,19 @@ static kc_status save_whole(Run *run, kc_error *error) {
     return save(run, false, error);
 }
 
+// The caller has asked to stop, and is told that this wait is worth its while.
+static void save_interrupted(Run *run, kc_error *error) {
+    kc_error unheeded, failure;
+    progress_report(&run->options->progress, KC_PHASE_SAVING, 0, &unheeded);
+    if (save(run, true, &failure) != KC_OK)
+        *error = failure;
+    progress_report(&run->options->progress, KC_PHASE_SAVING, 1, &unheeded);
+}
+
 // Adds to the message what can be done about it.
 static kc_status save_partial(Run *run, kc_status status, kc_error *error) {
-    if (status == KC_INTERRUPTED && has_checkpoints(run) && run->is_unsaved && !run->is_broken) {
-        kc_error failure;
-        if (save(run, true, &failure) != KC_OK)
-            *error = failure;
-    }
+    if (status == KC_INTERRUPTED && has_checkpoints(run) && run->is_unsaved && !run->is_broken)
+        save_interrupted(run, error);
     if (has_checkpoints(run) && run->store->staging.holds_fit) {
         g_autofree char *cause = g_strdup(error->message);
         error_set(error, error->status,
