@@ -169,7 +169,7 @@ def test_other_ranks_need_no_compiler_and_no_cache(cpu):
     assert finish(job(cpu, [*FUNNEL, *UNEVEN, *SHORT], [[], bare])).returncode == 0
 
 
-def stop(program, arguments, fit, how, victims):
+def stop(program, arguments, fit, how, victims, frozen=None):
     """Signals these of two ranks once the fit has draws, and returns how mpirun ended."""
     files = [fit.with_name(f"pid{rank}") for rank in range(2)]
     ranks = [["sh", "-c", 'echo $$ >"$0"; exec "$@"', str(file)] for file in files]
@@ -180,6 +180,9 @@ def stop(program, arguments, fit, how, victims):
             while not ((fit / "zarr.json").exists() and record(fit)["draws"] > 0):
                 assert run.poll() is None and time.monotonic() < deadline
                 time.sleep(0.02)
+            if frozen is not None:
+                os.kill(int(files[frozen].read_text()), signal.SIGSTOP)
+                time.sleep(0.3)  # Until rank 0 is waiting for it.
             for rank in victims:
                 os.kill(int(files[rank].read_text()), how)
             return run.wait(timeout=60)
@@ -206,6 +209,12 @@ def test_a_stopped_job_resumes_on_other_ranks(cpu, tmp_path, command, how, victi
     done = finish(job(cpu, [*command, *draws, "--output", fit, "--resume", "--json"], 3))
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["variables"] == cpu.json(*command, *draws)["variables"]
+
+
+def test_ctrl_c_does_not_wait_for_a_rank_that_is_stuck(cpu, tmp_path):
+    fit, command = tmp_path / "fit.zarr", [*NILE, *UNEVEN, "--thin", 50, "--draws", 10**7]
+    assert stop(cpu, command, fit, signal.SIGINT, [0], frozen=1) != 0
+    assert cpu.json("summary", fit)["partial"]
 
 
 def test_a_rank_that_fails_is_named(on_cuda):
