@@ -333,7 +333,7 @@ class Compiler : public Cache {
 TEST_F(Compiler, IsRunAgainAfterItsUpgrade) {
     install(R"(cc "$@")");
     EXPECT_EQ(run(1), 1);
-    install(R"(sed -i 's/out = 1/out = 7/' program.c && cc "$@")");
+    install(R"(sed -i 's/out = 1/out = 7/' "$TMPDIR"/program.c && cc "$@")");
     EXPECT_EQ(run(1), 7);
     EXPECT_EQ(entries().size(), 1U);
 }
@@ -355,7 +355,7 @@ TEST_F(Compiler, ThatCannotWorkIsToldFromAFaultyProgram) {
     Program *program = nullptr;
     install(R"(cc -nostdinc "$@")");
     EXPECT_FAILS(compile(device, 1, &program, &error), KC_FAILED, "libc6-dev");
-    install(R"(cat program.c >/dev/full)");
+    install(R"(cat "$TMPDIR"/program.c >/dev/full)");
     EXPECT_FAILS(compile(device, 1, &program, &error), KC_FAILED, "set TMPDIR");
     install(R"(cc "$@")");
     EXPECT_FAILS(device_compile(device, "nonsense", {2, 1}, &program, &error), KC_FAILED,

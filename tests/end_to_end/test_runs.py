@@ -152,6 +152,24 @@ def test_ctrl_c_stops_the_compiler_and_its_children(kilochain, model, tmp_path):
         assert ended.returncode == 0 or ") Z" in Path(f"/proc/{child}/stat").read_text()
 
 
+def test_a_killed_compilation_is_cleared_away_by_the_next(kilochain, model, tmp_path, monkeypatch):
+    """The compiler is named by a relative path, too."""
+    temporary, compiler = tmp_path / "tmp", tmp_path / "cc"
+    (temporary / "kilochain-master").mkdir(parents=True)
+    for name, value in {"TMPDIR": temporary, "KILOCHAIN_CACHE": os.devnull}.items():
+        monkeypatch.setenv(name, str(value))
+    monkeypatch.setenv("KILOCHAIN_CC", "./cc")
+    sample = ["sample", model(NORMAL), "--device", "cpu"]
+    compiler.write_text('#!/bin/sh\ntouch "$TMPDIR/half.o"\nkill -9 $PPID\n')
+    compiler.chmod(0o755)
+    kilochain.run(*sample, cwd=tmp_path, status=-signal.SIGKILL)
+    assert list(temporary.glob("*/half.o"))
+    monkeypatch.setenv("KILOCHAIN_CC", "false")
+    assert "cannot build" in kilochain.error(*sample, cwd=tmp_path)
+    assert [path.name for path in temporary.iterdir() if any(path.iterdir())] == []
+    assert (temporary / "kilochain-master").exists()
+
+
 def peak_megabytes(kilochain, *arguments):
     run = subprocess.Popen(kilochain.command(*arguments), stdout=subprocess.DEVNULL)
     peak = 0

@@ -9,6 +9,7 @@
 
 #include "host/config.h"
 #include "host/device/cpu/cpu.h"
+#include "host/device/cpu/workshop.h"
 
 const InstructionSet *cpu_instruction_set(void) {
     static const InstructionSet sets[] = {
@@ -91,11 +92,14 @@ static int follow(const Backend *self, GPid process, int pipe, GString *messages
     return status;
 }
 
-// Where the compiler runs and fails, *complaint is what it said.
-static kc_status compile(const Backend *self, const char *flags, const char *folder,
+// Where the compiler runs and fails, *complaint is what it said. It runs in the caller's working
+// folder, from which the paths in $KILOCHAIN_CC start, and keeps its own files in the workshop.
+static kc_status compile(const Backend *self, const char *flags, const Workshop *workshop,
                          char **complaint, kc_error *error) {
-    g_autofree char *command =
-        g_strconcat(self->compiler, flags, " program.c -o program.so -lm", NULL);
+    g_autofree char *input = g_shell_quote(workshop->source);
+    g_autofree char *output = g_shell_quote(workshop->image);
+    g_autofree char *command = g_strdup_printf("%s%s %s -o %s -lm", self->compiler, flags, input, output);
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "TMPDIR", workshop->folder, TRUE);
     g_auto(GStrv) words = NULL;
     g_autoptr(GError) failure = NULL;
     const GSpawnFlags manner =
@@ -103,7 +107,7 @@ static kc_status compile(const Backend *self, const char *flags, const char *fol
     GPid process = 0;
     int pipe = -1;
     if (!g_shell_parse_argv(command, NULL, &words, &failure) ||
-        !g_spawn_async_with_pipes(folder, words, NULL, manner, NULL, NULL, &process, NULL, NULL,
+        !g_spawn_async_with_pipes(NULL, words, environment, manner, NULL, NULL, &process, NULL, NULL,
                                   &pipe, &failure))
         return FAIL(error, KC_FAILED,
                     "cannot run the C compiler (%s); install gcc or clang, or name one in "
@@ -126,26 +130,16 @@ static kc_status fail_for_room(const char *cause, kc_error *error) {
 static kc_status build(const Backend *self, const char *source, GBytes **image, char **complaint,
                        kc_error *error) {
     g_autoptr(GError) failure = NULL;
-    g_autofree char *folder = g_dir_make_tmp("kilochain-XXXXXX", &failure);
-    if (!folder)
+    g_auto(Workshop) workshop = {0};
+    if (!workshop_open(&workshop, source, &failure))
         return fail_for_room(failure->message, error);
-    g_autofree char *input = g_build_filename(folder, "program.c", NULL);
-    g_autofree char *output = g_build_filename(folder, "program.so", NULL);
-
-    kc_status status = KC_OK;
+    TRY(compile(self, flags_for(source), &workshop, complaint, error));
     char *bytes = NULL;
     gsize size = 0;
-    if (g_file_set_contents_full(input, source, -1, G_FILE_SET_CONTENTS_NONE, 0600, &failure))
-        status = compile(self, flags_for(source), folder, complaint, error);
-    if (status == KC_OK && !failure && g_file_get_contents(output, &bytes, &size, &failure))
-        *image = g_bytes_new_take(bytes, size);
-    if (failure)
-        status = fail_for_room(failure->message, error);
-
-    g_remove(input);
-    g_remove(output);
-    g_rmdir(folder);
-    return status;
+    if (!g_file_get_contents(workshop.image, &bytes, &size, &failure))
+        return fail_for_room(failure->message, error);
+    *image = g_bytes_new_take(bytes, size);
+    return KC_OK;
 }
 
 // Fails if the compiler is at fault, whatever the program.
