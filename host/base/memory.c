@@ -1,7 +1,6 @@
 #include "host/base/memory.h"
 
 #include <glib.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -61,14 +60,4 @@ uint64_t memory_limit(void) {
     for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
         least = MIN(least, limits[i]);
     return least;
-}
-
-SizeText size_text(double bytes) {
-    static const char *const UNITS[] = {"kB", "MB", "GB", "TB", "PB"};
-    size_t unit = 0;
-    for (bytes /= 1000; bytes >= 1000 && unit + 1 < G_N_ELEMENTS(UNITS); bytes /= 1000)
-        unit++;
-    SizeText size;
-    snprintf(size.text, sizeof size.text, "%.1f %s", bytes, UNITS[unit]);
-    return size;
 }

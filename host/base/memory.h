@@ -1,4 +1,4 @@
-// How much memory there is, and sizes in words.
+// How much memory there is.
 #ifndef KILOCHAIN_BASE_MEMORY_H
 #define KILOCHAIN_BASE_MEMORY_H
 
@@ -11,12 +11,5 @@ uint64_t memory_limit(void);
 // The least limit on the groups that `membership` lists as /proc/self/cgroup does, or on their
 // ancestors, where `root` is as /sys/fs/cgroup. UINT64_MAX if there is none.
 uint64_t cgroup_memory_limit(const char *root, const char *membership);
-
-typedef struct {
-    char text[32];
-} SizeText;
-
-// Such as "1.5 GB".
-SizeText size_text(double bytes);
 
 #endif

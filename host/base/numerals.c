@@ -45,3 +45,13 @@ const char *format_counted(Arena *arena, long long count, const char *noun) {
 const char *format_metric(Arena *arena, double value) {
     return format_rounded(arena, value, value > 0 ? MAX(3 - (int)floor(log10(value)), 0) : 0);
 }
+
+SizeText size_text(double bytes) {
+    static const char *const UNITS[] = {"kB", "MB", "GB", "TB", "PB"};
+    size_t unit = 0;
+    for (bytes /= 1000; bytes >= 1000 && unit + 1 < G_N_ELEMENTS(UNITS); bytes /= 1000)
+        unit++;
+    SizeText size;
+    g_snprintf(size.text, sizeof size.text, "%.1f %s", bytes, UNITS[unit]);
+    return size;
+}

@@ -22,4 +22,11 @@ const char *format_counted(Arena *arena, long long count, const char *noun);
 // A score, to four significant digits.
 const char *format_metric(Arena *arena, double value);
 
+typedef struct {
+    char text[32];
+} SizeText;
+
+// Such as "1.5 GB".
+SizeText size_text(double bytes);
+
 #endif

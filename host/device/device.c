@@ -1,5 +1,5 @@
 // The part of a device that is the same for every back end.
-#include "host/base/memory.h"
+#include "host/base/numerals.h"
 #include "host/device/backend.h"
 #include "host/device/cache.h"
 #include "host/device/includes.h"

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "host/base/memory.h"
+#include "host/base/numerals.h"
 #include "host/fit/move.h"
 
 // Of the memory.

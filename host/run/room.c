@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "host/base/memory.h"
+#include "host/base/numerals.h"
 #include "host/fit/move.h"
 #include "host/run/parts.h"
 

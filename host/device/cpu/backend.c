@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "host/base/memory.h"
+#include "host/base/numerals.h"
 #include "host/device/cpu/cpu.h"
 #include "host/device/modules.h"
 
@@ -29,8 +30,7 @@ static kc_status cpu_allocate(G_GNUC_UNUSED Backend *self, size_t bytes, void **
     // Faulting in a large table page by page costs more than filling it.
     const bool is_large = bytes >= HUGE_PAGE;
     if (posix_memalign(memory, is_large ? HUGE_PAGE : CACHE_LINE, bytes) != 0)
-        return FAIL(error, KC_FAILED, "out of memory: could not get another %.1f GB",
-                    1e-9 * (double)bytes);
+        return FAIL(error, KC_FAILED, "out of memory: could not get another %s", size_text((double)bytes).text);
     if (is_large)
         madvise(*memory, bytes, MADV_HUGEPAGE);
     return KC_OK;
@@ -102,7 +102,6 @@ kc_status cpu_backend_open(int threads, Backend **backend, G_GNUC_UNUSED kc_erro
     info->processors = threads > 0 ? threads : omp_get_max_threads();
     info->lanes = cpu->set->lanes;
     info->memory_bytes = memory_limit();
-    cpu_start_threads(info->processors);
     *backend = &cpu->backend;
     return KC_OK;
 }

@@ -3,7 +3,9 @@
 #include <cblas.h>
 #include <dlfcn.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "host/base/rounding.h"
 #include "host/device/cpu/cpu.h"
 
 #define LIBRARY "libopenblas.so.0"
@@ -47,16 +49,25 @@ static const char *better_kernels(void *library) {
     return lanes == 4 ? "Haswell" : "SkylakeX";
 }
 
+// OpenBLAS can be told only through the environment, as it loads. setenv might free the list while
+// another thread of the program reads it, so a longer list stands in for it, and is never freed.
+static void *open_with_kernels(const char *kernels) {
+    static char **stand_in;
+    char **own = environ;
+    stand_in = g_environ_setenv(g_get_environ(), "OPENBLAS_CORETYPE", kernels, TRUE);
+    g_atomic_pointer_set(&environ, stand_in);
+    void *library = open_on_one_thread();
+    g_atomic_pointer_compare_and_exchange(&environ, stand_in, own);
+    return library;
+}
+
 static void *open_for_ourselves(void) {
     void *library = open_on_one_thread();
     const char *kernels = library ? better_kernels(library) : NULL;
-    if (kernels) {
-        dlclose(library);
-        g_setenv("OPENBLAS_CORETYPE", kernels, TRUE);
-        library = open_on_one_thread();
-        g_unsetenv("OPENBLAS_CORETYPE");
-    }
-    return library;
+    if (!kernels)
+        return library;
+    dlclose(library);
+    return open_with_kernels(kernels);
 }
 
 static void *load_blas(void *pointer) {
@@ -90,8 +101,6 @@ typedef struct {
     int rows, columns;
 } Tile;
 
-static int pieces(int length, int size) { return (length + size - 1) / size; }
-
 // Halves the longer side while the tile holds enough work.
 static Tile choose_tile(const MatrixProduct *product) {
     Tile tile = {product->rows, product->columns};
@@ -100,7 +109,7 @@ static Tile choose_tile(const MatrixProduct *product) {
         int *side = tile.rows > tile.columns ? &tile.rows : &tile.columns;
         if (*side < 2 * TILE_STEP)
             break;
-        *side = pieces(*side / 2, TILE_STEP) * TILE_STEP + *side % 2;
+        *side = (int)divide_up(*side / 2, TILE_STEP) * TILE_STEP + *side % 2;
         enough = LATER_CUT_WORK;
     }
     return tile;
@@ -145,9 +154,9 @@ kc_status cpu_multiply(Backend *self, const MatrixProduct *product, kc_error *er
         return FAIL(error, KC_FAILED, "cannot load OpenBLAS: %s", blas.failure);
 
     const Tile tile = choose_tile(product);
-    const Tiling tiling = {&blas, product, tile, pieces(product->columns, tile.columns)};
+    const Tiling tiling = {&blas, product, tile, divide_up(product->columns, tile.columns)};
     count_users(&blas, 1);
-    cpu_for_blocks(self, tiling.across * pieces(product->rows, tile.rows), multiply_tile, &tiling);
+    cpu_for_blocks(self, tiling.across * divide_up(product->rows, tile.rows), multiply_tile, &tiling);
     count_users(&blas, -1);
     return KC_OK;
 }

@@ -1,5 +1,5 @@
 // Every rank but the first: it carries out rank 0's calls on its own back end.
-#include "host/base/memory.h"
+#include "host/base/numerals.h"
 #include "host/device/ranks/calls.h"
 
 typedef struct {
