@@ -43,7 +43,8 @@ static void on_interrupt(int signal G_GNUC_UNUSED) {
 void interrupt_catch(void) {
     // Not SIGALRM, which the program's parent may have set going as a limit on its time.
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGRTMIN};
-    sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = on_grace_ended, .sa_flags = SA_RESTART}, NULL);
+    sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = on_grace_ended, .sa_flags = SA_RESTART},
+              NULL);
     has_timer = timer_create(CLOCK_MONOTONIC, &event, &grace) == 0;
     const struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = SA_RESETHAND};
     sigaction(SIGINT, &action, NULL);

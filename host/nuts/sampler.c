@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "host/base/memory.h"
+#include "host/base/numerals.h"
 #include "host/chains/task.h"
 #include "host/model/shape.h"
 #include "host/nuts/feed.h"

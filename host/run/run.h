@@ -42,7 +42,8 @@ kc_status run_open(Arena *arena, const char *sampler, kc_chain_options *options,
 // value is automatic, give NaN.
 kc_status run_setting(Run *run, const char *name, double *value, double automatic, kc_error *error);
 
-// For a count that the sampler settles before it calls that: if it is KC_AUTOMATIC, a resumed run's.
+// For a count that the sampler settles before it calls that: if it is KC_AUTOMATIC, a resumed
+// run's.
 void run_recall(const Run *run, const char *name, int *count);
 
 // As run_setting, for an option that a resumed run may change.

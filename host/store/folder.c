@@ -57,7 +57,9 @@ static void remove_tree(const char *path) {
 
 // The name of something that a user has put in a fit's folder, or NULL.
 static char *find_addition(const char *path) {
-    static const char *const OURS[] = {ZARR_METADATA, NEXT_METADATA, CHECKPOINT_PREFIX "1", CHECKPOINT_PREFIX "2", PERMIT, ".DS_Store", NULL};
+    static const char *const OURS[] = {
+        ZARR_METADATA, NEXT_METADATA, CHECKPOINT_PREFIX "1", CHECKPOINT_PREFIX "2", PERMIT,
+        ".DS_Store",   NULL};
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
         bool is_ours = g_strv_contains(OURS, name);

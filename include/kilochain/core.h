@@ -53,7 +53,8 @@ typedef struct {
     void *context;
 } kc_progress;
 
-// An interrupted run reports this phase as its last checkpoint begins and ends, and heeds no answer.
+// An interrupted run reports this phase as its last checkpoint begins and ends, and heeds no
+// answer.
 #define KC_PHASE_SAVING "saving"
 
 KC_API const char *kc_version(void);

@@ -24,10 +24,10 @@ struct Posed {
 
     Fit sample() const {
         kc_fit *fit = nullptr;
-kc_chain_options chains = problem.options.chains;
+        kc_chain_options chains = problem.options.chains;
         Run *run = nullptr;
- TestDevice::require(run_open(arena, "mixture", &chains, &run, &error));
-TestDevice::require(mixture_sample(run, &problem, &fit, &error));
+        TestDevice::require(run_open(arena, "mixture", &chains, &run, &error));
+        TestDevice::require(mixture_sample(run, &problem, &fit, &error));
         return {fit, kc_fit_free};
     }
 };

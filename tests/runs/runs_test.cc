@@ -428,7 +428,8 @@ TEST_F(Runs, ThatAreResumedReplaceOnlyTheFitThatTheyWereToldTo) {
     const string other = scratch.path("other.zarr");
     kc_chain_options options = stored(fixed_chains(2, 2, 2));
     const Fit first = finish(dlm(20), options);
-    ASSERT_OK(kc_fit_write(finish(dlm(21), fixed_chains(2, 2, 2)).get(), other.c_str(), false, &error));
+    ASSERT_OK(
+        kc_fit_write(finish(dlm(21), fixed_chains(2, 2, 2)).get(), other.c_str(), false, &error));
     fs::copy(path, path + ".partial", fs::copy_options::recursive);
     EXPECT_FAILS(attempt(dlm(20), options), KC_BAD_INPUT, "add --overwrite");
 

@@ -30,7 +30,8 @@ static kc_status cpu_allocate(G_GNUC_UNUSED Backend *self, size_t bytes, void **
     // Faulting in a large table page by page costs more than filling it.
     const bool is_large = bytes >= HUGE_PAGE;
     if (posix_memalign(memory, is_large ? HUGE_PAGE : CACHE_LINE, bytes) != 0)
-        return FAIL(error, KC_FAILED, "out of memory: could not get another %s", size_text((double)bytes).text);
+        return FAIL(error, KC_FAILED, "out of memory: could not get another %s",
+                    size_text((double)bytes).text);
     if (is_large)
         madvise(*memory, bytes, MADV_HUGEPAGE);
     return KC_OK;

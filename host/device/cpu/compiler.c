@@ -98,7 +98,8 @@ static kc_status compile(const Backend *self, const char *flags, const Workshop 
                          char **complaint, kc_error *error) {
     g_autofree char *input = g_shell_quote(workshop->source);
     g_autofree char *output = g_shell_quote(workshop->image);
-    g_autofree char *command = g_strdup_printf("%s%s %s -o %s -lm", self->compiler, flags, input, output);
+    g_autofree char *command =
+        g_strdup_printf("%s%s %s -o %s -lm", self->compiler, flags, input, output);
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "TMPDIR", workshop->folder, TRUE);
     g_auto(GStrv) words = NULL;
     g_autoptr(GError) failure = NULL;
@@ -107,8 +108,8 @@ static kc_status compile(const Backend *self, const char *flags, const Workshop 
     GPid process = 0;
     int pipe = -1;
     if (!g_shell_parse_argv(command, NULL, &words, &failure) ||
-        !g_spawn_async_with_pipes(NULL, words, environment, manner, NULL, NULL, &process, NULL, NULL,
-                                  &pipe, &failure))
+        !g_spawn_async_with_pipes(NULL, words, environment, manner, NULL, NULL, &process, NULL,
+                                  NULL, &pipe, &failure))
         return FAIL(error, KC_FAILED,
                     "cannot run the C compiler (%s); install gcc or clang, or name one in "
                     "KILOCHAIN_CC",

@@ -156,7 +156,8 @@ kc_status cpu_multiply(Backend *self, const MatrixProduct *product, kc_error *er
     const Tile tile = choose_tile(product);
     const Tiling tiling = {&blas, product, tile, divide_up(product->columns, tile.columns)};
     count_users(&blas, 1);
-    cpu_for_blocks(self, tiling.across * divide_up(product->rows, tile.rows), multiply_tile, &tiling);
+    cpu_for_blocks(self, tiling.across * divide_up(product->rows, tile.rows), multiply_tile,
+                   &tiling);
     count_users(&blas, -1);
     return KC_OK;
 }

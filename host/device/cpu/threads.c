@@ -42,8 +42,8 @@ static void take_blocks(Share *shares, int count, int64_t run_length, BlockFunct
 // OpenMP sees to forks itself, and would deadlock here.
 #ifndef KMP_VERSION_MAJOR
 static void end_threads(void) {
-omp_pause_resource_all(omp_pause_hard);
-has_team = false;
+    omp_pause_resource_all(omp_pause_hard);
+    has_team = false;
 }
 
 __attribute__((constructor)) static void prepare_for_forks(void) {
