@@ -21,7 +21,7 @@ void warn_of_dropped(const Run *run);
 // Fails, with the size and what to change, unless the memory and the disk can hold this many draws.
 kc_status check_room(const Run *run, double goal, kc_error *error);
 
-// Adds to the output's files the draws that they lack.
+// Sends to the output's files the draws that they lack.
 kc_status write_draws(Run *run, kc_error *error);
 
 // Gives the fit a table for the goal, and moves the draws so far to it or to the disk.

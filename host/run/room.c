@@ -103,7 +103,7 @@ static kc_status replace_table(Run *run, int first, int capacity, kc_error *erro
 }
 
 kc_status write_draws(Run *run, kc_error *error) {
-    const kc_status status = chunks_append(run->store->chunks, error);
+    const kc_status status = writer_append(run->store->writer, error);
     run->is_broken = status != KC_OK;
     return status;
 }

@@ -1,4 +1,6 @@
 // A run's course, and its checkpoints.
+#include <math.h>
+
 #include "host/base/clock.h"
 #include "host/run/parts.h"
 
@@ -7,6 +9,8 @@ static const double LEAST_INTERVAL = 2, WORK_PER_CHECKPOINT = 50;
 
 // Draws are written once there are this many bytes, so that Ctrl-C never has many to wait for.
 static const double MOST_UNWRITTEN = 0x1p25;
+
+enum { LEAST_PORTION = 16 }; // In draws. Fewer would leave the table's cache lines half used.
 
 static void release_held(void *run) { g_clear_pointer(&((Run *)run)->held, g_bytes_unref); }
 
@@ -55,6 +59,8 @@ static void count_time(Run *run) {
 static kc_status save(Run *run, bool is_partial, kc_error *error) {
     kc_run *record = &run->fit->run;
     TRY(write_draws(run, error));
+    writer_wait(run->store->writer,
+                &(kc_error){0}); // No part of a checkpoint's cost. A failure sticks.
     const double start = clock_seconds();
     g_autoptr(GBytes) fresh = NULL;
     if (has_checkpoints(run) && !run->held)
@@ -84,7 +90,10 @@ kc_status run_hold(Run *run, kc_error *error) {
 
 int run_room(const Run *run) {
     const kc_fit *fit = run->fit;
-    return MIN(run->goal - fit->run.draws, fit->capacity - (fit->run.draws - fit->first_held));
+    const int room = MIN(run->goal, fit->first_held + fit->capacity) - fit->run.draws;
+    // The disk can work beside the sampler only if it is given the draws a little at a time.
+    const double portion = MAX(ceil(MOST_UNWRITTEN / fit_bytes(fit, 1)), LEAST_PORTION);
+    return run->store ? (int)MIN(room, portion) : room;
 }
 
 kc_status run_advance(Run *run, int draws, kc_error *error) {
@@ -106,7 +115,7 @@ kc_status run_rewind(Run *run, kc_error *error) {
     run->fit->run.draws = run->fit->first_held = 0;
     if (!run->store)
         return KC_OK;
-    chunks_rewind(run->store->chunks);
+    writer_rewind(run->store->writer);
     // The output must not vouch for draws that are about to be written over.
     return run->store->staging.holds_fit ? save(run, true, error) : KC_OK;
 }

@@ -14,8 +14,8 @@ typedef struct {
     int folder;             // A descriptor.
     ZarrArray *arrays;      // [variable]
     StoredVariable *stored; // [variable]
-    int draws;              // Of each chain, in the files.
-    int flushed;            // Those of them that a power cut would spare.
+    int draws;              // Of each chain, in the files or on their way there.
+    struct Writer *writer;  // While draws are being added; else NULL.
 } Chunks;
 
 // Makes a folder for each of the fit's variables.
@@ -28,15 +28,5 @@ kc_status chunks_open(const char *path, const kc_fit *fit, const StoredVariable 
 
 // Whether the fit reads its draws from the folder at this path.
 bool chunks_are_at(const kc_fit *fit, const char *path);
-
-// Writes those of the fit's draws that are not in the files yet. After a failure, only the draws
-// that were there before can be trusted, and the checksums not at all.
-kc_status chunks_append(Chunks *chunks, kc_error *error);
-
-// Waits until the disk has them.
-kc_status chunks_flush(Chunks *chunks, kc_error *error);
-
-// The next draws will replace all that there are.
-void chunks_rewind(Chunks *chunks);
 
 #endif

@@ -43,6 +43,7 @@ static kc_status read_earlier(Store *store, Arena *arena, kc_error *error) {
 kc_status store_open(Arena *arena, const kc_storage_options *options, Store **result,
                      kc_error *error) {
     Store *store = *result = ARENA_NEW(arena, Store, 1);
+    store->arena = arena;
     Staging *staging = arena_adopt(arena, &store->staging, (GDestroyNotify)staging_clear);
     TRY(staging_open(options->output, options->overwrite, options->resume, staging, error));
     return options->resume && staging->holds_fit ? read_earlier(store, arena, error) : KC_OK;
@@ -50,11 +51,14 @@ kc_status store_open(Arena *arena, const kc_storage_options *options, Store **re
 
 kc_status store_begin(Store *store, const kc_fit *fit, int expected_draws, kc_error *error) {
     const char *place = store->staging.place;
-    if (store->earlier)
-        return chunks_open(place, fit, store->contents.variables, &store->chunks, error);
-    staging_empty(&store->staging);
-    TRY(chunks_create(place, fit, expected_draws, &store->chunks, error));
-    store->chunks->name = arena_printf(fit->arena, "%s", store->staging.path);
+    if (store->earlier) {
+        TRY(chunks_open(place, fit, store->contents.variables, &store->chunks, error));
+    } else {
+        staging_empty(&store->staging);
+        TRY(chunks_create(place, fit, expected_draws, &store->chunks, error));
+        store->chunks->name = arena_printf(fit->arena, "%s", store->staging.path);
+    }
+    store->writer = writer_new(store->chunks, store->arena);
     return KC_OK;
 }
 
@@ -92,9 +96,8 @@ kc_status store_save(Store *store, GBytes *checkpoint, kc_error *error) {
     // A checkpoint must outlast a power cut, and so must whatever takes its place. A run that ends
     // before its first puts nothing at risk, and need not wait for the disk.
     const bool flushes = is_partial || staging->holds_fit;
-    TRY(chunks_append(store->chunks, error));
-    if (flushes)
-        TRY(chunks_flush(store->chunks, error));
+    TRY(writer_append(store->writer, error));
+    TRY(flushes ? writer_flush(store->writer, error) : writer_wait(store->writer, error));
     const bool must_wait = is_partial && staging_would_replace(staging);
     if (must_wait && !staging_keep_permit(staging))
         return fail_to_write(staging->place, error);

@@ -5,13 +5,15 @@
 #ifndef KILOCHAIN_STORE_STORE_H
 #define KILOCHAIN_STORE_STORE_H
 
-#include "host/store/chunks.h"
 #include "host/store/folder.h"
+#include "host/store/writer.h"
 
 typedef struct {
+    Arena *arena;
     Staging staging;
     Contents contents; // As the root has them.
-    Chunks *chunks;    // From store_begin on.
+    Chunks *chunks;    // From store_begin on...
+    Writer *writer;    // ...as is this.
     // What the folder held when it was opened to resume, or else NULL.
     const kc_fit *earlier; // It has no draws.
     GBytes *checkpoint;

@@ -541,6 +541,23 @@ TEST_F(Runs, StreamWhatTheMemoryCannotHold) {
     expect_same(Fit(copied, kc_fit_free), plain);
 }
 
+// Draws that were lost on their way to the disk must fail whoever asks next, and for good.
+TEST_F(Runs, ThatStreamFailWhenTheirWriterDoes) {
+    SKIP_ON_STAND_IN();
+    kc_chain_options options = stored(fixed_chains(9, 10, 300));
+    options.device.memory_bytes = 700000;
+    options.storage.returns_partial = true;
+    string chunk = path + ".partial/posterior/state/c.0.0.0.0";
+    options.progress = {[](void *blocked, const char *, double) {
+                            fs::create_directories(*static_cast<string *>(blocked));
+                            return true;
+                        },
+                        &chunk};
+    EXPECT_FAILS(attempt(dlm(20), options), KC_FAILED, "Is a directory");
+    EXPECT_FALSE(fit);
+    EXPECT_THAT(entries(), ElementsAre());
+}
+
 TEST_F(Runs, ThatCannotFitAreRefusedAtTheStart) {
     kc_chain_options options = fixed_chains(100, 10, 1000);
     options.device.memory_bytes = 20000000;

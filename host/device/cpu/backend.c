@@ -6,6 +6,7 @@
 
 #include "host/base/memory.h"
 #include "host/base/numerals.h"
+#include "host/base/rounding.h"
 #include "host/device/cpu/cpu.h"
 #include "host/device/modules.h"
 
@@ -39,16 +40,30 @@ static kc_status cpu_allocate(G_GNUC_UNUSED Backend *self, size_t bytes, void **
 
 static void cpu_release(G_GNUC_UNUSED Backend *self, void *memory) { free(memory); }
 
-static kc_status cpu_zero(G_GNUC_UNUSED Backend *self, void *memory, size_t bytes,
-                          G_GNUC_UNUSED kc_error *error) {
-    memset(memory, 0, bytes);
+// Threads take a huge page each, since the system is slow to supply one that is new.
+typedef struct {
+    char *to;
+    const char *from; // NULL for zeros.
+    size_t bytes;
+} Fill;
+
+static void fill_page(const void *args, int64_t page) {
+    const Fill *fill = args;
+    const size_t first = page * HUGE_PAGE, count = MIN(HUGE_PAGE, fill->bytes - first);
+    if (fill->from)
+        memcpy(fill->to + first, fill->from + first, count);
+    else
+        memset(fill->to + first, 0, count);
+}
+
+static kc_status cpu_copy(Backend *self, void *to, const void *from, size_t bytes,
+                          G_GNUC_UNUSED CopyDirection direction, G_GNUC_UNUSED kc_error *error) {
+    cpu_for_blocks(self, divide_up((int64_t)bytes, HUGE_PAGE), fill_page, &(Fill){to, from, bytes});
     return KC_OK;
 }
 
-static kc_status cpu_copy(G_GNUC_UNUSED Backend *self, void *to, const void *from, size_t bytes,
-                          G_GNUC_UNUSED CopyDirection direction, G_GNUC_UNUSED kc_error *error) {
-    memcpy(to, from, bytes);
-    return KC_OK;
+static kc_status cpu_zero(Backend *self, void *memory, size_t bytes, kc_error *error) {
+    return cpu_copy(self, memory, NULL, bytes, COPY_ON_DEVICE, error);
 }
 
 static kc_status cpu_load_prebuilt(Backend *self, void **module, kc_error *error) {
