@@ -1,3 +1,4 @@
+// Whole-number division that rounds up.
 #ifndef KILOCHAIN_BASE_ROUNDING_H
 #define KILOCHAIN_BASE_ROUNDING_H
 

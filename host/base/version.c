@@ -1,3 +1,4 @@
+// The library's version, which the build supplies.
 #include "host/config.h"
 #include "kilochain/core.h"
 

@@ -31,6 +31,8 @@ static double dot(const double *a, const double *b, int count) {
     return sum;
 }
 
+// Blends the covariance that was seen with the old one, and takes the Cholesky factor of that, a
+// row at a time and in place.
 void guide_learn(double *guide, int variances, const PooledSums *sums) {
     double *centre = guide + AT_CENTRE * variances, *root = guide + AT_ROOT * variances;
     g_autofree double *old = g_memdup2(root, sizeof(double) * variances * variances);

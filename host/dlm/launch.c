@@ -1,6 +1,7 @@
 #include "host/dlm/launch.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "host/chains/task.h"
 

@@ -231,6 +231,7 @@ static void list_state(void *context, SamplerState *state) {
     const DlmSampleArgs *args = &sampler->workers[0].args;
     STATE_OF(state, sampler->latest_lesson);
     state_on_host(state, sampler->guides, guide_bytes(args));
+    // The same values again, for which the format has a place.
     state_on_device(state, args->guides, guide_bytes(args));
     spread_list_state(&sampler->spread, state);
     if (!state->saved)

@@ -1,3 +1,5 @@
+#include "host/fit/inputs.h"
+
 #include <string.h>
 
 #include "host/fit/fit.h"

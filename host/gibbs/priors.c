@@ -1,3 +1,4 @@
+// Priors as users state them.
 #include "kilochain/priors.h"
 
 #include <math.h>

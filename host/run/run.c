@@ -7,7 +7,8 @@
 // After each checkpoint a run works for this long, and for this many times as long as it took.
 static const double LEAST_INTERVAL = 2, WORK_PER_CHECKPOINT = 50;
 
-// Draws are written once there are this many bytes, so that Ctrl-C never has many to wait for.
+// Draws are written once there are this many bytes, so that a checkpoint never has many to wait
+// for.
 static const double MOST_UNWRITTEN = 0x1p25;
 
 enum { LEAST_PORTION = 16 }; // In draws. Fewer would leave the table's cache lines half used.
@@ -59,8 +60,8 @@ static void count_time(Run *run) {
 static kc_status save(Run *run, bool is_partial, kc_error *error) {
     kc_run *record = &run->fit->run;
     TRY(write_draws(run, error));
-    writer_wait(run->store->writer,
-                &(kc_error){0}); // No part of a checkpoint's cost. A failure sticks.
+    // This wait is no part of a checkpoint's cost. A failure sticks, and store_save reports it.
+    writer_wait(run->store->writer, &(kc_error){0});
     const double start = clock_seconds();
     g_autoptr(GBytes) fresh = NULL;
     if (has_checkpoints(run) && !run->held)

@@ -14,11 +14,11 @@ typedef struct {
     int goal;              // The draws that each chain is to have.
     const int64_t *places; // [sampler's column], on the device: its column in the fit, or -1.
     int64_t place_count;
-    Store *store; // NULL without an output.
+    Store *store;                    // NULL without an output.
+    const kc_chain_options *options; // With what a resumed run adds to them.
     Arena *arena;
 
     // The rest is this folder's own.
-    const kc_chain_options *options;
     json_object *settings; // What a resumed run must share with this one...
     json_object *earlier;  // ...and the header of the checkpoint that this one resumes, or NULL.
     GPtrArray *offered;    // Of Offer: the sampler's variables, kept or not.

@@ -1,5 +1,6 @@
-// The draws in a fit's folder. A chunk is laid out as [draw][column][chain], so new draws go on the
-// end and disturb no earlier ones, and a range of columns takes one read for each draw.
+// The draws in a fit's folder, and reading them. A chunk is laid out as [draw][column][chain], so
+// new draws go on the end and disturb no earlier ones, and a range of columns takes one read for
+// each draw.
 #ifndef KILOCHAIN_STORE_CHUNKS_H
 #define KILOCHAIN_STORE_CHUNKS_H
 

@@ -4,10 +4,12 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <unistd.h>
 
 typedef int Descriptor;
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Descriptor, close, -1)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
 // All of the bytes or failure, where the system's calls may stop short.
 bool read_at(int file, void *bytes, size_t count, off_t offset);

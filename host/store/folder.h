@@ -1,5 +1,4 @@
-// A fit's folder: telling one from any other, and putting a new one in place with no risk to the
-// old.
+// A fit's folder: what it holds, and telling one from any other.
 #ifndef KILOCHAIN_STORE_FOLDER_H
 #define KILOCHAIN_STORE_FOLDER_H
 
@@ -16,43 +15,18 @@ kc_status folder_read_attributes(const char *folder, json_object **attributes, k
 // What a root holds besides its groups and metadata.
 #define CHECKPOINT_PREFIX "checkpoint."
 #define NEXT_METADATA "zarr.json.next"
+#define PERMIT "replaces" // The fingerprint of the fit that its run was told to replace.
 
-// Fails unless what is at the path may be replaced.
-typedef kc_status ReplacementCheck(const char *path, bool overwrite, kc_error *error);
+bool folder_is_fit(const char *path);
 
-// The folder that an output is written to, locked against other writers. It begins as PATH.partial.
-typedef struct {
-    char *path, *partial;
-    const char *place; // Whichever of those it is now.
-    int folder;        // A descriptor, or -1.
-    bool overwrite;
-    bool is_resumed; // From PATH.partial.
-    ReplacementCheck *check;
-    bool holds_fit; // Whole or partial. If not, it is discarded.
-} Staging;
+// Fails if a user has put something of their own in a fit's folder.
+kc_status folder_check_nothing_added(const char *path, kc_error *error);
 
-// With `resume`, opens the folder of the latest run to this path, if there is one.
-kc_status staging_open(const char *path, bool overwrite, bool resume, Staging *staging,
-                       kc_error *error);
+// One of its files, or NULL.
+char *folder_read_text(const char *folder, const char *name);
 
-// An empty one, for an output that is not a fit.
-kc_status staging_open_other(const char *path, bool overwrite, ReplacementCheck *check,
-                             Staging *staging, kc_error *error);
-
-// Removes what an earlier run left in the folder.
-void staging_empty(Staging *staging);
-
-// Whether an earlier fit stands at the path.
-bool staging_would_replace(const Staging *staging);
-
-// Notes in the folder which fit the run was told to replace, if any, so that it need not be told
-// again when it is resumed. If it returns false it has set errno.
-bool staging_keep_permit(const Staging *staging);
-
-// Moves the folder to its path.
-kc_status staging_commit(Staging *staging, kc_error *error);
-
-void staging_clear(Staging *staging);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Staging, staging_clear)
+// Tells a fit from any other, since its root holds the time of writing and the checksums of its
+// draws. NULL if there is none.
+char *folder_fingerprint(const char *path);
 
 #endif

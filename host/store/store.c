@@ -7,6 +7,7 @@
 #include "host/base/checksum.h"
 #include "host/formats/output_file.h"
 #include "host/store/files.h"
+#include "host/store/folder.h"
 #include "host/store/metadata.h"
 
 static uint32_t checksum_of(GBytes *bytes) {

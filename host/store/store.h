@@ -5,7 +5,7 @@
 #ifndef KILOCHAIN_STORE_STORE_H
 #define KILOCHAIN_STORE_STORE_H
 
-#include "host/store/folder.h"
+#include "host/store/staging.h"
 #include "host/store/writer.h"
 
 typedef struct {

@@ -7,10 +7,9 @@
 #include "host/base/rounding.h"
 #include "host/store/arviz.h"
 #include "host/store/damage.h"
+#include "host/store/files.h"
 #include "host/store/folder.h"
 #include "host/store/rows.h"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
 // A chunk is several whole chains or a part of one, so it holds consecutive rows of draws. At the
 // array's edge it is padded after them.

@@ -208,8 +208,7 @@ static kc_status read_lines(Reader *reader, kc_error *error) {
 
 kc_status chain_read(CsvChain *chain, kc_error *error) {
     Arena *arena = chain->arena = arena_new();
-    chain->settings = arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
-                                  (GDestroyNotify)g_hash_table_unref);
+    chain->settings = arena_name_map(arena);
     chain->names = arena_list(arena);
     g_autoptr(Splitter) splitter = splitter_new(',');
     const kc_status status = read_lines(&(Reader){chain, .splitter = splitter}, error);

@@ -37,7 +37,7 @@ void export_append_names(const Export *export, GString *header) {
             char *name = variable->info.role == KC_STATISTIC
                              ? arena_printf(arena, "%s", STAN_STATISTICS[v].column)
                              : variable_element_name(variable, i, arena);
-            if (export->options->format == KC_STAN_CSV)
+            if (export->options->format == KC_STAN_CSV) // From a[1,2] to a.1.2
                 g_strdelimit(name, "[,", '.')[strcspn(name, "]")] = '\0';
             csv_add_text(header, name);
         }

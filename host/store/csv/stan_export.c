@@ -11,13 +11,12 @@
 #include "host/formats/output_file.h"
 #include "host/store/csv/export.h"
 #include "host/store/csv/printer.h"
-#include "host/store/folder.h"
+#include "host/store/files.h"
+#include "host/store/staging.h"
 
 // The version of CmdStan whose layout this is. CmdStanR wants it to be stated.
 #define STAN_MAJOR "2"
 #define STAN_MINOR "39"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
 typedef struct {
     const char *shown; // The path for messages.
