@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "host/base/embedded.h"
-#include "host/stan/lower/types.h"
 #include "host/stan/syntax/parse.h"
 
 // Parsing all of the library would take longer than sampling a small model. So it is only indexed,
@@ -55,6 +54,7 @@ static kc_status parse_definition(const Definition *definition, GPtrArray *overl
     const char *end = next_line(definition->start);
     while (*end && !begins_definition(end))
         end = next_line(end);
+    // Blank lines before it keep the line numbers of a syntax error right.
     g_autofree char *earlier_lines = g_strnfill(definition->line, '\n');
     Source *source = ARENA_NEW(library_arena, Source, 1);
     *source = (Source){definition->file->name,
@@ -86,41 +86,27 @@ kc_status library_find(const char *name, GPtrArray **overloads, kc_error *error)
     return KC_OK;
 }
 
-char *function_signature(const Function *function) {
-    g_autoptr(Arena) arena = arena_new();
-    GString *text = g_string_new("(");
-    for (int i = 0; i < function->argument_count; i++) {
-        const TypeSpec *spec = &function->arguments[i].type;
-        g_string_append_printf(text, "%s%s", i > 0 ? ", " : "",
-                               spec->base == BASE_GENERIC ? spec->name
-                                                          : type_name(arena, type_of(spec)));
-    }
-    return g_string_free(g_string_append_c(text, ')'), FALSE);
-}
-
-const char *unsupported_family(const char *name) {
+const char *unsupported_feature(const char *name) {
     static const struct {
-        const char *prefix, *family;
-    } families[] = {
-        {"ode_", "differential equations"},
-        {"integrate_ode", "differential equations"},
-        {"dae", "differential equations"},
-        {"integrate_1d", "numerical integration"},
-        {"algebra_solver", "algebraic solvers"},
-        {"solve_newton", "algebraic solvers"},
-        {"solve_powell", "algebraic solvers"},
-        {"laplace_", "Laplace approximations"},
-        {"map_rect", "map_rect; use reduce_sum or a loop"},
-        {"eigen", "eigendecompositions"},
-        {"svd", "eigendecompositions"},
-        {"singular_values", "eigendecompositions"},
-        {"complex_", "complex numbers"},
-        {"to_complex", "complex numbers"},
-        {"fft", "complex numbers"},
-        {"inv_fft", "complex numbers"},
+        const char *feature, *patterns[12];
+    } features[] = {
+        {"differential equations", {"ode_*", "integrate_ode*", "dae", "dae_tol"}},
+        {"numerical integration", {"integrate_1d*"}},
+        {"algebraic solvers", {"algebra_solver*", "solve_newton*", "solve_powell*"}},
+        {"Laplace approximations", {"laplace_*", "generate_laplace_options"}},
+        {"map_rect; use reduce_sum or a loop", {"map_rect"}},
+        {"eigendecompositions", {"eigen*", "svd*", "singular_values"}},
+        {"complex numbers",
+         {"complex_*", "to_complex", "fft*", "inv_fft*", "get_real", "get_imag", "arg", "conj",
+          "norm", "polar", "proj"}},
+        {"tuples; use qr_Q and qr_R, or their thin forms", {"qr", "qr_thin"}},
+        {"tuples; use csr_extract_w, csr_extract_v and csr_extract_u", {"csr_extract"}},
+        {"hypergeometric functions beyond 2F1", {"hypergeometric_3F2", "hypergeometric_pFq"}},
+        {"cumulative functions of the Wiener distribution", {"wiener_lc*df_unnorm"}},
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
-        if (g_str_has_prefix(name, families[i].prefix))
-            return families[i].family;
+    for (size_t i = 0; i < G_N_ELEMENTS(features); i++)
+        for (const char *const *pattern = features[i].patterns; *pattern; pattern++)
+            if (g_pattern_match_simple(*pattern, name))
+                return features[i].feature;
     return NULL;
 }

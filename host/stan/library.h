@@ -4,13 +4,10 @@
 
 #include "host/stan/syntax/ast.h"
 
-// Sets *overloads to the functions of this name, or to NULL.
+// Sets *overloads to the functions of this name, or to NULL. They last as long as the process.
 kc_status library_find(const char *name, GPtrArray **overloads, kc_error *error);
 
-// The function's argument types, as "(vector, real)".
-char *function_signature(const Function *function);
-
-// If the name is of a family of Stan functions that is out of scope, what that family is.
-const char *unsupported_family(const char *name);
+// For a function that Stan has and the library lacks, what kilochain "has no"; otherwise NULL.
+const char *unsupported_feature(const char *name);
 
 #endif

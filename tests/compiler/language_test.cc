@@ -46,6 +46,18 @@ TEST(Language, DividesIntsAsIntsElementwiseToo) {
     EXPECT_VALUES(values_of("real a = 7 ./ 2;"), {3});
 }
 
+TEST(Language, DividesByAndRaisesContainersElementwise) {
+    EXPECT_VALUES(values_of("row_vector[2] a = 1 / [2, 4]; matrix[1, 2] b = [[2, 3]] ^ 2;"
+                            "array[2] real c = 2 ^ {3, -1};"),
+                  {0.5, 0.25, 4, 9, 8, 0.5});
+}
+
+TEST(Language, TransformsAnArrayToASizeThatIsAVariable) {
+    EXPECT_VALUES(
+        values_of("int n; n = 1; array[2] matrix[1, 1] m = cov_matrix_constrain({[0]', [1]'}, n);"),
+        {1, 1, std::exp(2)});
+}
+
 TEST(Language, ReportsVariablesWithTheFirstIndexFastest) {
     EXPECT_VALUES(values_of("array[2] matrix[1, 2] m = {[[1, 2]], [[3, 4]]};"), {1, 3, 2, 4});
 }
@@ -194,6 +206,8 @@ TEST(Errors, NameWhatIsWrongWithAProgram) {
         {"vector[2] w = v;", "but they are 2 and 3"},
         {"x ~ normal(0, -1);", "normal_lpdf: the scale must be positive"},
         {"x ~ normal(0);", "`normal_lpdf` does not take (real, int)"},
+        {"target += qr_thin([[x]]).1;", "tuples are not supported"},
+        {"target += hypergeometric_pFq(v, v, x);", "no hypergeometric functions beyond 2F1"},
         {"x ~ wobbly(0);", "the distribution `wobbly` is not defined"},
         {"if (0) target += wobble(x);", "the function `wobble` is not defined"},
         {"target += normal_rng(0, 1);", "may be called only in transformed data"},
@@ -224,6 +238,36 @@ TEST(Errors, NameWhatIsWrongWithAProgram) {
                 testing::HasSubstr("a parameter cannot be an int"));
     EXPECT_THAT(refusal_of("generated quantities { int n = 1; vector[n] v; }"),
                 testing::HasSubstr("may depend on data only"));
+}
+
+TEST(Errors, AreFoundInFunctionsThatAreNeverCalled) {
+    const std::vector<std::pair<std::string, std::string>> cases = {
+        {"real f(real x) { return y; }", "1:36: `y` is not declared"},
+        {"real f(real x) { { real y; } return y; }", "`y` is not declared"},
+        {"void f() { for (i in 1:i) ; }", "`i` is not declared"},
+        {"void f() { vector[n] v; }", "`n` is not declared"},
+        {"void f(real x) { real x; }", "`x` is already declared"},
+        {"real f(real x) { return expp(x); }", "the function `expp` is not defined"},
+        {"void f_lp(real x) { x ~ norm(0, 1); }", "the distribution `norm` is not defined"},
+        {"real g(); real f() { return g(); }", "`g` is declared, but never defined"},
+        {"int f(int x) { return 1; } real f(data int y) { return 2; }",
+         "`f(int)` is already defined"},
+        {"real f(); real f() { return normal_lupdf(0 | 0, 1) + target(); }", "accepted"},
+        {"vector d(real t, vector y) { return y; } vector f(vector y) { return ode_rk45(d, y, 0, "
+         "{1.0})[1]; }",
+         "accepted"},
+        {"real f(complex z) { return norm(z); } real f(complex_vector z) { return qr([[1]]).1[1, "
+         "1]; }",
+         "accepted"},
+    };
+    for (const auto &[functions, message] : cases)
+        EXPECT_THAT(refusal_of("functions {" + functions + "}"), testing::HasSubstr(message));
+}
+
+TEST(Errors, RefuseAnAmbiguousCall) {
+    EXPECT_THAT(refusal_of("functions { int f(int a, real b) { return 1; } int f(real a, int b) { "
+                           "return 2; } } model { target += f(1, 1); }"),
+                testing::HasSubstr("fits both `f(int, real)` and `f(real, int)`"));
 }
 
 TEST(Errors, NameWhatIsWrongWithTheData) {

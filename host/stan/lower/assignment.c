@@ -23,7 +23,7 @@ static bool try_in_place(Lowering *l, const Value *place, const Value *value, bo
     if (place->rank > 0) {
         Node *at = place->may_repeat ? NULL : place->element(l, place, index);
         if (reads_elsewhere(b->block, place->var, at)) {
-            b->block = home;
+            b->block = home; // The loops are never closed, and so never join it.
             return false;
         }
     }
@@ -50,9 +50,7 @@ void assign(Lowering *l, Location at, const Value *place, const Value *value) {
 static const Value *lower_place(Lowering *l, const Expr *expr) {
     if (expr->kind == EXPR_INDEX)
         return lower_indexing(l, lower_place(l, expr->args.items[0]), expr);
-    const Value *value = lower_expression(l, expr);
-    if (expr->kind != EXPR_NAME)
-        lower_fail(l, expr->at, "only a variable, or a part of one, can be assigned to");
+    const Value *value = lower_expression(l, expr); // This refuses tuples, which leaves a name.
     const char *fixed_as = find_binding(l, expr->name)->fixed_as;
     if (fixed_as)
         lower_fail(l, expr->at, "`%s` cannot be assigned to: it is %s", expr->name, fixed_as);
@@ -65,6 +63,7 @@ void lower_assignment(Lowering *l, const Stmt *stmt) {
     const bool is_sum = g_strcmp0(stmt->name, "+") == 0 || g_strcmp0(stmt->name, "-") == 0;
     const bool fits =
         promotes_to(value->type, place->type) || (value->rank == 0 && place->rank > 0);
+    // Adding to an element is cheaper to differentiate than reading it and storing the sum.
     if (!is_sum || !fits || place->may_repeat || place->type.array_rank > 0) {
         assign(l, at, place,
                stmt->name ? apply_operator(l, at, stmt->name, VALUES(place, value)) : value);
@@ -72,5 +71,6 @@ void lower_assignment(Lowering *l, const Stmt *stmt) {
     }
     if (value->rank > 0)
         require_same_shape(l, at, "the sizes", place, value);
+    // The operator, as a unary one, gives the value its sign.
     write_elements(l, place, apply_operator(l, at, stmt->name, VALUES(value)), true);
 }

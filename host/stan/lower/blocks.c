@@ -1,13 +1,15 @@
 // The blocks of a program from the parameters on, as a log density or as a generator of draws.
 #include "host/stan/lower/blocks.h"
 
-// A sampler holds hundreds of numbers for each.
+// A sampler holds hundreds of numbers for each parameter.
 enum { MAX_PARAMETERS = 100000000 };
 
 static GHashTable *functions_by_name(Arena *arena, const Ast *ast) {
     GHashTable *by_name = arena_name_map(arena);
     for (int i = 0; i < ast->function_count; i++) {
         Function *function = &ast->functions[i];
+        if (!function->body)
+            continue;
         if (!g_hash_table_contains(by_name, function->name))
             g_hash_table_insert(by_name, (void *)function->name, arena_list(arena));
         g_ptr_array_add(g_hash_table_lookup(by_name, function->name), function);

@@ -5,6 +5,7 @@
 #include "host/stan/instance.h"
 #include "host/stan/lower/lower.h"
 
+// A variable of the data or of the transformed data.
 typedef struct {
     const Stmt *declaration;
     int64_t dims[KC_MAX_RANK];
@@ -13,6 +14,9 @@ typedef struct {
 
 // A lowering into a new routine, with no variables yet.
 Lowering lowering_new(const Instance *instance, kc_error *error);
+
+// definitions.c. It is called before any variable is in scope.
+void check_definitions(Lowering *l);
 
 // Binds the constant's name in the current scope, which is then the data scope.
 const Value *bind_constant(Lowering *l, const Constant *constant);

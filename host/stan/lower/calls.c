@@ -1,12 +1,9 @@
 // Calls: inlining, and the vectorised forms that every library function gets for nothing.
-#include <string.h>
-
-#include "host/stan/library.h"
 #include "host/stan/lower/overloads.h"
 
 typedef struct {
     Callee callee;
-    const char *name;
+    const char *name; // Normalised.
     Location at;
     Frame *caller;
     Values args;
@@ -56,12 +53,26 @@ static Frame *callee_frame(Lowering *l, const Call *call) {
 // What a call gives when it is void, or never returns.
 static const Value *no_result(Lowering *l, const Function *function) {
     if (function->result.base == BASE_VOID)
-        return lazy_value(l, (Type){BASE_VOID, 0}, NULL, true);
+        return void_value(l);
     Node *dims[KC_MAX_RANK];
     for (int d = 0; d < KC_MAX_RANK; d++)
         dims[d] = ir_int(&l->build, 0);
     return new_storage(
         l, function->result.base == BASE_GENERIC ? REAL_TYPE : type_of(&function->result), dims);
+}
+
+// Lowers the body of the current frame's function, which must not run off its end.
+static void lower_body(Lowering *l) {
+    const Function *function = l->frame->function;
+    const bool is_void = function->result.base == BASE_VOID;
+    if (function->result.base != BASE_GENERIC && !is_void)
+        declared_type(l, &function->result);
+    if (lower_statements(l, (StmtList){1, (Stmt **)&function->body}) == LEAVES_ALWAYS || is_void)
+        return;
+    Var *skip = l->frame->region->skip;
+    Node *has_returned = skip ? ir_load(&l->build, skip, NULL) : ir_bool(&l->build, false);
+    ir_check(&l->build, site_new(l, function->at, "`%s` must return a value", function->name),
+             has_returned, NULL, NULL);
 }
 
 static const Value *inline_call(Lowering *l, const Call *call, Values args) {
@@ -84,15 +95,7 @@ static const Value *inline_call(Lowering *l, const Call *call, Values args) {
     for (int i = 0; i < args.count; i++)
         bind_name(l, function->arguments[i].at, function->arguments[i].name, given[i],
                   "an argument");
-    const bool is_void = function->result.base == BASE_VOID;
-    if (function->result.base != BASE_GENERIC && !is_void)
-        declared_type(l, &function->result);
-    if (lower_statements(l, (StmtList){1, (Stmt **)&function->body}) != LEAVES_ALWAYS && !is_void) {
-        Node *has_returned = frame->region->skip ? ir_load(&l->build, frame->region->skip, NULL)
-                                                 : ir_bool(&l->build, false);
-        ir_check(&l->build, site_new(l, function->at, "`%s` must return a value", function->name),
-                 has_returned, NULL, NULL);
-    }
+    lower_body(l);
     l->frame = outer;
     ascend(l);
     if (!frame->result.value)
@@ -105,7 +108,7 @@ static Node *call_on_scalars(Lowering *l, const void *context, Node *const *scal
     const Call *call = context;
     if (!call->callee.function)
         return ir_op(&l->build, call->callee.op, scalars[0], scalars[1], scalars[2]);
-    const Values args = {call->args.count, ARENA_NEW(l->arena, const Value *, call->args.count)};
+    const Values args = values_new(l, call->args.count);
     for (int i = 0; i < args.count; i++)
         args.items[i] = scalar_value(l, scalars[i], call->args.items[i]->is_data);
     return scalar_of(l, inline_call(l, call, args));
@@ -117,7 +120,7 @@ static bool loops_over(const Call *call, int i) {
 
 static const Value *call_on_items(Lowering *l, const void *context, Node *index) {
     const Call *call = context;
-    const Values args = {call->args.count, ARENA_NEW(l->arena, const Value *, call->args.count)};
+    const Values args = values_new(l, call->args.count);
     for (int i = 0; i < args.count; i++)
         args.items[i] =
             loops_over(call, i) ? item_of(l, call->args.items[i], index) : call->args.items[i];
@@ -186,7 +189,7 @@ static bool is_library_transform(Lowering *l, const char *name) {
 
 static const Value *transform_item(Lowering *l, const void *context, Node *index) {
     const Call *call = context;
-    const Values args = {call->args.count, ARENA_NEW(l->arena, const Value *, call->args.count)};
+    const Values args = values_new(l, call->args.count);
     for (int i = 0; i < args.count; i++) {
         const Value *arg = call->args.items[i];
         args.items[i] = arg->type.array_rank > 0 ? item_of(l, arg, index) : arg;
@@ -197,25 +200,24 @@ static const Value *transform_item(Lowering *l, const void *context, Node *index
 // A transform applies to each item of an array, whatever the type of those.
 static const Value *transform_each(Lowering *l, const Call *call) {
     Node *count = call->args.items[0]->dims[0];
-    for (int i = 1; i < call->args.count; i++)
-        if (call->args.items[i]->type.array_rank > 0)
-            require_same_size(l, call->at, "the sizes of the arguments", count,
-                              call->args.items[i]->dims[0]);
+    for (int i = 1; i < call->args.count; i++) {
+        const Value **arg = &call->args.items[i];
+        if ((*arg)->type.array_rank > 0)
+            require_same_size(l, call->at, "the sizes of the arguments", count, (*arg)->dims[0]);
+        else
+            *arg = settled(l, *arg); // It may be the size of every item.
+    }
     return collect_array(l, call->at, count, transform_item, call);
 }
 
-const Value *call_named(Lowering *l, Location at, const char *name, Values args) {
-    Call *call = ARENA_NEW(l->arena, Call, 1);
-    *call =
-        (Call){.name = name,
-               .at = at,
-               .caller = l->frame,
-               .args = {args.count, arena_copy(l->arena, args.items, args.count, sizeof(Value *))}};
-    if (g_str_has_suffix(name, "_lupdf") || g_str_has_suffix(name, "_lupmf")) {
-        const int stem = (int)(strlen(name) - strlen("updf"));
-        name = arena_printf(l->arena, "%.*s%s", stem, name, name + stem + 1);
-        call->drops_constants = l->frame->drops_constants;
-    }
+static const Value *call_function(Lowering *l, Location at, const char *name, Values args,
+                                  bool drops_constants) {
+    Call *call = ARENA_NEW(l->arena, Call, 1); // A lazy result keeps it.
+    *call = (Call){.name = name,
+                   .at = at,
+                   .caller = l->frame,
+                   .args = values_copy(l, args),
+                   .drops_constants = drops_constants};
     const bool is_transform = is_library_transform(l, name);
     if (is_transform && args.count > 0 && args.items[0]->type.array_rank > 0)
         return transform_each(l, call);
@@ -238,12 +240,20 @@ const Value *call_named(Lowering *l, Location at, const char *name, Values args)
     return is_transform ? settled(l, each) : each;
 }
 
+const Value *call_unnormalised(Lowering *l, Location at, const char *name, Values args) {
+    return call_function(l, at, name, args, l->frame->drops_constants);
+}
+
+const Value *call_named(Lowering *l, Location at, const char *name, Values args) {
+    const char *normalised = normalised_name(l, name);
+    return normalised == name ? call_function(l, at, name, args, false)
+                              : call_unnormalised(l, at, normalised, args);
+}
+
 const Value *lower_call(Lowering *l, const Expr *call) {
-    const Value *value = lower_intrinsic(l, call);
-    if (value)
-        return value;
-    // A function that is refused often takes another function, which is no value: name it first.
-    if (unsupported_family(call->name) && !function_exists(l, call->name))
-        resolve(l, call->at, call->name, (Values){0});
+    if (is_intrinsic(call->name))
+        return lower_intrinsic(l, call);
+    // Before the arguments, since a solver's include a function, which is no value.
+    require_function(l, call->at, normalised_name(l, call->name));
     return call_named(l, call->at, call->name, lower_expressions(l, call->args));
 }

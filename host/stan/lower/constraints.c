@@ -24,7 +24,7 @@ static const char *named_for(Lowering *l, const TypeSpec *spec, const char *suff
 }
 
 // A bound is a scalar, or a container of the variable's shape or of its last dimensions'.
-static const Value *lower_bound(Lowering *l, const Expr *expr, Type type, Node *const *dims) {
+static const Value *bound_value(Lowering *l, const Expr *expr, Type type, Node *const *dims) {
     if (!expr)
         return NULL;
     const Value *bound = lower_expression(l, expr);
@@ -44,7 +44,7 @@ static const Value *bound_at(Lowering *l, const Value *bound, Node *const *index
 
 static void check_bound(Lowering *l, const Stmt *declaration, const Value *value, bool is_upper) {
     const Expr *expr = is_upper ? declaration->type->upper : declaration->type->lower;
-    const Value *bound = lower_bound(l, expr, value->type, value->dims);
+    const Value *bound = bound_value(l, expr, value->type, value->dims);
     if (!bound)
         return;
     Node *index[KC_MAX_RANK];
@@ -136,8 +136,8 @@ const Value *constrain(Lowering *l, const Stmt *declaration, Node *const *dims, 
     if (!is_affine && !spec->lower && !spec->upper)
         return free;
 
-    const Value *first = lower_bound(l, is_affine ? spec->offset : spec->lower, type, dims);
-    const Value *second = lower_bound(l, is_affine ? spec->multiplier : spec->upper, type, dims);
+    const Value *first = bound_value(l, is_affine ? spec->offset : spec->lower, type, dims);
+    const Value *second = bound_value(l, is_affine ? spec->multiplier : spec->upper, type, dims);
     if (is_affine) {
         first = first ? first : scalar_value(l, ir_real(&l->build, 0), true);
         second = second ? second : scalar_value(l, ir_real(&l->build, 1), true);

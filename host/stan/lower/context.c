@@ -50,6 +50,13 @@ void lower_fail(Lowering *l, Location at, const char *format, ...) {
     longjmp(l->unwind, 1);
 }
 
+void require_size(Lowering *l, Location at, Node *size) {
+    Site *site = site_new(l, at, "a size must be at least 0");
+    site->guards_memory = true;
+    ir_check(&l->build, site, ir_binary(&l->build, OP_AT_MOST, ir_int(&l->build, 0), size), size,
+             NULL);
+}
+
 void require_same_size(Lowering *l, Location at, const char *what, Node *size, Node *other) {
     if (size == other)
         return;
@@ -62,6 +69,13 @@ const Binding *find_binding(const Lowering *l, const char *name) {
     const Binding *binding = l->frame->scope;
     while (binding && !g_str_equal(binding->name, name))
         binding = binding->outer;
+    return binding;
+}
+
+const Binding *require_binding(Lowering *l, const Expr *name) {
+    const Binding *binding = find_binding(l, name->name);
+    if (!binding)
+        lower_fail(l, name->at, "`%s` is not declared", name->name);
     return binding;
 }
 
@@ -131,11 +145,4 @@ Unreachable begin_unreachable(Lowering *l) {
 void end_unreachable(Lowering *l, Unreachable saved) {
     l->build.block = saved.home;
     l->frame->is_unreachable = saved.was_unreachable;
-}
-
-void require_size(Lowering *l, Location at, Node *size) {
-    Site *site = site_new(l, at, "a size must be at least 0");
-    site->guards_memory = true;
-    ir_check(&l->build, site, ir_binary(&l->build, OP_AT_MOST, ir_int(&l->build, 0), size), size,
-             NULL);
 }

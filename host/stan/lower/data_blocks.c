@@ -126,6 +126,7 @@ static void transform_data(Lowering *l, const Binder *binder) {
 }
 
 static void bind_data(Lowering *l, void *binder) {
+    check_definitions(l);
     read_data(l, binder);
     transform_data(l, binder);
 }

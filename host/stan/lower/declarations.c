@@ -3,7 +3,7 @@
 #include "host/stan/lower/lower.h"
 
 Type declared_type(Lowering *l, const TypeSpec *spec) {
-    if (spec->base == BASE_COMPLEX || spec->base == BASE_TUPLE)
+    if (!is_supported(spec->base))
         lower_fail(l, spec->at, "%s are not supported",
                    spec->base == BASE_TUPLE ? "tuples" : "complex numbers");
     if (type_rank(type_of(spec)) > KC_MAX_RANK)

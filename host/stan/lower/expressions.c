@@ -2,7 +2,7 @@
 #include "host/stan/lower/lower.h"
 
 Values lower_expressions(Lowering *l, ExprList list) {
-    const Values values = {list.count, ARENA_NEW(l->arena, const Value *, list.count)};
+    const Values values = values_new(l, list.count);
     for (int i = 0; i < list.count; i++)
         values.items[i] = lower_expression(l, list.items[i]);
     return values;
@@ -25,13 +25,6 @@ static Node *truth_of(Lowering *l, const Expr *expr, const Value *value) {
 
 Node *lower_condition(Lowering *l, const Expr *expr) {
     return truth_of(l, expr, lower_expression(l, expr));
-}
-
-static const Value *lower_name(Lowering *l, const Expr *expr) {
-    const Binding *binding = find_binding(l, expr->name);
-    if (!binding)
-        lower_fail(l, expr->at, "`%s` is not declared", expr->name);
-    return binding->value;
 }
 
 static Type common_type(Lowering *l, Location at, Type a, Type b) {
@@ -85,6 +78,7 @@ static const Value *choose_known(Lowering *l, const Expr *expr, bool takes_first
     return retyped(l, taken, common_type(l, expr->at, taken->type, other));
 }
 
+// c ? a : b, as a selection if both arms are trivial, or else as a branch.
 static const Value *lower_conditional(Lowering *l, const Expr *expr) {
     Builder *b = &l->build;
     const Value *test = lower_expression(l, expr->args.items[0]);
@@ -178,7 +172,7 @@ static const Value *lower_by_kind(Lowering *l, const Expr *expr) {
     switch (expr->kind) {
     case EXPR_INT: return scalar_value(l, ir_constant(b, TYPE_INT, expr->number), true);
     case EXPR_REAL: return scalar_value(l, ir_real(b, expr->number), true);
-    case EXPR_NAME: return lower_name(l, expr);
+    case EXPR_NAME: return require_binding(l, expr)->value;
     case EXPR_CALL: return lower_valued_call(l, expr);
     case EXPR_OPERATOR: return lower_operator(l, expr);
     case EXPR_CONDITIONAL: return lower_conditional(l, expr);

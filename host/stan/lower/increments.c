@@ -1,5 +1,5 @@
 // Statements that add to the log density.
-#include "host/stan/lower/lower.h"
+#include "host/stan/lower/overloads.h"
 
 static void add_to_target(Lowering *l, const Value *value) {
     if (!l->target)
@@ -28,8 +28,7 @@ static void check_permitted(Lowering *l, const Stmt *stmt) {
 
 static const Value *cumulative(Lowering *l, const Stmt *stmt, const char *suffix,
                                const Value *bound, Values args) {
-    const Values with_bound = {args.count,
-                               arena_copy(l->arena, args.items, args.count, sizeof(Value *))};
+    const Values with_bound = values_copy(l, args);
     with_bound.items[0] = bound;
     return call_named(l, stmt->value->at, arena_printf(l->arena, "%s%s", stmt->value->name, suffix),
                       with_bound);
@@ -47,8 +46,9 @@ static const Value *log_mass(Lowering *l, const Stmt *stmt, const Value *below, 
                       VALUES(up_to, cumulative(l, stmt, "_lcdf", below, args)));
 }
 
-static const Value *lower_bound(Lowering *l, const Expr *expr, const Value *variate,
-                                bool is_upper) {
+// A bound of a truncation, which rejects a variate beyond it.
+static const Value *checked_bound(Lowering *l, const Expr *expr, const Value *variate,
+                                  bool is_upper) {
     if (!expr)
         return NULL;
     const Value *bound = lower_expression(l, expr);
@@ -66,18 +66,18 @@ static const Value *lower_bound(Lowering *l, const Expr *expr, const Value *vari
     return bound;
 }
 
-static void truncate_at(Lowering *l, const Stmt *stmt, Values args, bool is_discrete) {
+// Subtracts the log mass for each element. It is computed once if no parameter is a container.
+static void truncate_at(Lowering *l, const Stmt *stmt, Values args, const char *density) {
     Builder *b = &l->build;
     const Value *variate = args.items[0];
-    const Value *below = lower_bound(l, stmt->from, variate, false),
-                *upper = lower_bound(l, stmt->to, variate, true);
+    const Value *below = checked_bound(l, stmt->from, variate, false),
+                *upper = checked_bound(l, stmt->to, variate, true);
     if (!below && !upper)
         return;
-    if (below && is_discrete)
+    if (below && g_str_has_suffix(density, "_lpmf"))
         below = scalar_value(l, ir_subtract(b, scalar_of(l, below), ir_int(b, 1)), below->is_data);
     // A user's distribution is never vectorised: its containers are whole arguments.
-    const bool is_own = is_own_function(
-        l, arena_printf(l->arena, "%s_%s", stmt->value->name, is_discrete ? "lpmf" : "lpdf"));
+    const bool is_own = is_own_function(l, density);
     Node *length = NULL;
     for (int i = 1; i < args.count && !is_own; i++)
         length = args.items[i]->rank == 1 ? args.items[i]->dims[0] : length;
@@ -90,36 +90,19 @@ static void truncate_at(Lowering *l, const Stmt *stmt, Values args, bool is_disc
     close_loops(l, length != NULL);
 }
 
-static _Noreturn void refuse_distribution(Lowering *l, const Expr *call) {
-    const char *name = call->name;
-    if (is_own_function(l, arena_printf(l->arena, "%s_log", name)))
-        lower_fail(
-            l, call->at,
-            "the suffix _log was removed from Stan; rename %s_log to %s_lpdf, or %s_lpmf for ints",
-            name, name, name);
-    lower_fail(
-        l, call->at,
-        "the distribution `%s` is not defined in this program, and not supported by kilochain",
-        name);
-}
-
 static void lower_tilde(Lowering *l, const Stmt *stmt) {
     const Expr *call = stmt->value;
-    const bool is_discrete = function_exists(l, arena_printf(l->arena, "%s_lpmf", call->name));
-    if (!is_discrete && !function_exists(l, arena_printf(l->arena, "%s_lpdf", call->name)))
-        refuse_distribution(l, call);
-    const Values args = {call->args.count + 1,
-                         ARENA_NEW(l->arena, const Value *, call->args.count + 1)};
+    const char *density = density_of(l, call);
+    require_function(l, call->at, density);
+    const Values args = values_new(l, call->args.count + 1);
     for (int i = 0; i < args.count; i++) {
         args.items[i] = lower_expression(l, i == 0 ? stmt->target : call->args.items[i - 1]);
         if (stmt->is_truncated)
             args.items[i] = settled(l, args.items[i]);
     }
-    const char *density =
-        arena_printf(l->arena, "%s_%s", call->name, is_discrete ? "lupmf" : "lupdf");
-    add_to_target(l, call_named(l, call->at, density, args));
+    add_to_target(l, call_unnormalised(l, call->at, density, args));
     if (stmt->is_truncated)
-        truncate_at(l, stmt, args, is_discrete);
+        truncate_at(l, stmt, args, density);
 }
 
 void lower_increment(Lowering *l, const Stmt *stmt) {

@@ -2,8 +2,6 @@
 // trailing __, on which the library is built. host/stan/library/README.md describes those.
 #include "host/stan/lower/lower.h"
 
-static const Value *nothing(Lowering *l) { return lazy_value(l, (Type){BASE_VOID, 0}, NULL, true); }
-
 static void print_piece(Lowering *l, Location at, const char *text, Node *number) {
     Site *site = ARENA_NEW(l->arena, Site, 1);
     *site = (Site){.at = at, .message = text};
@@ -32,7 +30,7 @@ static const Value *say(Lowering *l, const Expr *call) {
     // The transformed parameters run twice for a draw, and print only with the density.
     if (g_str_equal(call->name, "print") && l->section == SECTION_TRANSFORMED_PARAMETERS &&
         !l->target)
-        return nothing(l);
+        return void_value(l);
     const char *outline = "";
     for (int i = 0; i < call->args.count; i++) {
         const Expr *arg = call->args.items[i];
@@ -48,7 +46,7 @@ static const Value *say(Lowering *l, const Expr *call) {
                                     .site = site_new(l, call->at, "%s", outline),
                                     .args = {ir_bool(&l->build, false)}});
     ir_effect(&l->build, (Node){.op = OP_PRINT});
-    return nothing(l);
+    return void_value(l);
 }
 
 static const Value *current_target(Lowering *l, const Expr *call) {
@@ -69,7 +67,7 @@ static const Value *reduce_sum(Lowering *l, const Expr *call) {
     if (given.items[0]->type.array_rank == 0)
         lower_fail(l, args.items[1]->at, "%s slices an array, not %s", call->name,
                    type_name(l->arena, given.items[0]->type));
-    const Values passed = {args.count, ARENA_NEW(l->arena, const Value *, args.count)};
+    const Values passed = values_new(l, args.count);
     passed.items[0] = given.items[0];
     passed.items[1] = scalar_value(l, ir_int(&l->build, 1), true);
     passed.items[2] = scalar_value(l, given.items[0]->dims[0], true);
@@ -85,7 +83,7 @@ static const Value *require(Lowering *l, const Expr *call) {
     for (int i = 2; i < call->args.count; i++)
         shown[i - 2] = scalar_of(l, lower_expression(l, args[i]));
     ir_check(&l->build, site_new(l, call->at, "%s", args[1]->name), condition, shown[0], shown[1]);
-    return nothing(l);
+    return void_value(l);
 }
 
 // same_size__(a, b, "what")
@@ -93,7 +91,7 @@ static const Value *same_size(Lowering *l, const Expr *call) {
     Expr **args = call->args.items;
     Node *size = lower_int(l, args[0], "a size");
     require_same_size(l, call->at, args[2]->name, size, lower_int(l, args[1], "a size"));
-    return nothing(l);
+    return void_value(l);
 }
 
 // An expression in the scope where it was written, with names for its indices.
@@ -201,10 +199,12 @@ static const Value *as_int(Lowering *l, const Expr *call) {
     return scalar_value(l, ir_convert(&l->build, scalar_of(l, value), TYPE_INT), value->is_data);
 }
 
-const Value *lower_intrinsic(Lowering *l, const Expr *call) {
+typedef const Value *Intrinsic(Lowering *l, const Expr *call);
+
+static Intrinsic *find_intrinsic(const char *name) {
     static const struct {
         const char *name;
-        const Value *(*lower)(Lowering *l, const Expr *call);
+        Intrinsic *lower;
     } intrinsics[] = {
         {"print", say},
         {"reject", say},
@@ -226,10 +226,14 @@ const Value *lower_intrinsic(Lowering *l, const Expr *call) {
         {"same_kind__", same_kind},
         {"as_int__", as_int},
     };
-    if (g_str_has_suffix(call->name, "__") && !l->frame->is_library)
-        lower_fail(l, call->at, "names that end in __ are reserved");
     for (size_t i = 0; i < G_N_ELEMENTS(intrinsics); i++)
-        if (g_str_equal(call->name, intrinsics[i].name))
-            return intrinsics[i].lower(l, call);
+        if (g_str_equal(name, intrinsics[i].name))
+            return intrinsics[i].lower;
     return NULL;
+}
+
+bool is_intrinsic(const char *name) { return find_intrinsic(name) != NULL; }
+
+const Value *lower_intrinsic(Lowering *l, const Expr *call) {
+    return find_intrinsic(call->name)(l, call);
 }

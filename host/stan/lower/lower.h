@@ -71,9 +71,10 @@ struct Frame {
     Location call_site;     // In the library: where the program called it,
     const char *entry_name; // and under what name.
 
-    bool is_unreachable; // Code that is only being checked.
-    bool has_only_data;
-    bool drops_constants, drops_jacobian;
+    bool is_unreachable;  // Code that is only being checked.
+    bool has_only_data;   // Every argument is data, and so then is every local variable.
+    bool drops_constants; // _lupdf and ~ leave out the terms that are data.
+    bool drops_jacobian;  // `jacobian +=` does nothing.
 };
 
 struct Lowering {
@@ -85,7 +86,7 @@ struct Lowering {
     Binding *data_scope;
     Var *target;           // The cell of the log density, or NULL where that is not wanted.
     GHashTable *functions; // The program's own: a list of overloads for each name.
-    int steps, depth;
+    int steps, depth;      // Counted against the limits.
     const kc_progress *progress;
     kc_error *error;
     jmp_buf unwind;
@@ -95,6 +96,10 @@ typedef struct {
     int count;
     const Value **items;
 } Values;
+
+#define VALUES(...)                                                                                \
+    ((Values){sizeof((const Value *[]){__VA_ARGS__}) / sizeof(Value *),                            \
+              (const Value *[]){__VA_ARGS__}})
 
 // --- context.c
 
@@ -109,6 +114,7 @@ void require_size(Lowering *l, Location at, Node *size);
 void require_same_size(Lowering *l, Location at, const char *what, Node *size, Node *other);
 
 const Binding *find_binding(const Lowering *l, const char *name);
+const Binding *require_binding(Lowering *l, const Expr *name);
 void bind_name(Lowering *l, Location at, const char *name, const Value *value,
                const char *fixed_as);
 
@@ -135,7 +141,13 @@ void check_open_loops(Lowering *l, Location at); // Once a loop with no count ha
 
 // --- values.c
 
+Values values_new(Lowering *l, int count); // To be filled.
+Values values_copy(Lowering *l, Values values);
+
+const Value *void_value(Lowering *l);
 const Value *scalar_value(Lowering *l, Node *node, bool is_data);
+
+// The caller gives it its `element`.
 Value *lazy_value(Lowering *l, Type type, Node *const *dims, bool is_data);
 
 // A view of the variable. With no strides, the last index varies fastest.
@@ -191,31 +203,31 @@ Node *lower_int(Lowering *l, const Expr *expr, const char *what);
 Node *lower_condition(Lowering *l, const Expr *expr);
 const Value *apply_operator(Lowering *l, Location at, const char *symbol, Values args);
 
-// --- calls.c, overloads.c, intrinsics.c
+// --- calls.c, intrinsics.c
 
 const Value *lower_call(Lowering *l, const Expr *call);
 const Value *call_named(Lowering *l, Location at, const char *name, Values args);
-bool function_exists(Lowering *l, const char *name);
-bool is_own_function(Lowering *l, const char *name); // Of the program, not the library.
+
+// Calls NAME_lpdf or NAME_lpmf as its _lupdf or _lupmf form.
+const Value *call_unnormalised(Lowering *l, Location at, const char *name, Values args);
 
 static inline bool is_density_name(const char *name) {
     return g_str_has_suffix(name, "_lpdf") || g_str_has_suffix(name, "_lpmf");
 }
 
-// The value of a call that the compiler handles itself, or NULL if this is not one.
+// Calls that the compiler handles itself.
+bool is_intrinsic(const char *name);
 const Value *lower_intrinsic(Lowering *l, const Expr *call);
-
-#define VALUES(...)                                                                                \
-    ((Values){sizeof((const Value *[]){__VA_ARGS__}) / sizeof(Value *),                            \
-              (const Value *[]){__VA_ARGS__}})
 
 // --- statements.c, assignment.c, increments.c, declarations.c
 
+// Whether code ends in `return`, `break` or `continue`, so that what follows it does not run.
 typedef enum { LEAVES_NEVER, LEAVES_MAYBE, LEAVES_ALWAYS } Leaves;
 
 // Lowers statements in the current scope, which keeps what they declare.
 Leaves lower_statements(Lowering *l, StmtList statements);
 
+// Checks the type and the sizes, too.
 void assign(Lowering *l, Location at, const Value *place, const Value *value);
 void lower_assignment(Lowering *l, const Stmt *stmt);
 

@@ -4,21 +4,29 @@
 typedef struct {
     const char *symbol;
     Op op;
-    bool swaps, negates;
+    bool swaps, negates; // The operands; the result.
 } Operator;
 
-static const Operator SCALAR_ONLY[] = {
-    {"<", OP_LESS, false, false},     {">", OP_LESS, true, false},
-    {"<=", OP_AT_MOST, false, false}, {">=", OP_AT_MOST, true, false},
-    {"==", OP_EQUAL, false, false},   {"!=", OP_EQUAL, false, true},
-    {"^", OP_POW, false, false},      {0},
+static const Operator COMPARISONS[] = {
+    {"<", OP_LESS, false, false},
+    {">", OP_LESS, true, false},
+    {"<=", OP_AT_MOST, false, false},
+    {">=", OP_AT_MOST, true, false},
+    {"==", OP_EQUAL, false, false},
+    {"!=", OP_EQUAL, false, true},
+    {0},
 };
 
 static const Operator ELEMENTWISE[] = {
-    {"+", OP_ADD, false, false},      {"-", OP_SUBTRACT, false, false},
-    {"*", OP_MULTIPLY, false, false}, {".*", OP_MULTIPLY, false, false},
-    {"/", OP_DIVIDE, false, false},   {"./", OP_DIVIDE, false, false},
-    {".^", OP_POW, false, false},     {0},
+    {"+", OP_ADD, false, false},
+    {"-", OP_SUBTRACT, false, false},
+    {"*", OP_MULTIPLY, false, false},
+    {".*", OP_MULTIPLY, false, false},
+    {"/", OP_DIVIDE, false, false},
+    {"./", OP_DIVIDE, false, false},
+    {"^", OP_POW, false, false},
+    {".^", OP_POW, false, false},
+    {0},
 };
 
 static const Operator *find_operator(const Operator *table, const char *symbol) {
@@ -78,6 +86,13 @@ static bool can_multiply(BaseType x, BaseType y) {
     return x == BASE_VECTOR ? y == BASE_ROW_VECTOR : y != BASE_ROW_VECTOR;
 }
 
+// Only powers take arrays, and otherwise two containers must be of one kind.
+static bool pairs_elements(const Operator *rule, Type x, Type y) {
+    if (x.array_rank > 0 || y.array_rank > 0)
+        return rule->op == OP_POW;
+    return type_rank(x) == 0 || type_rank(y) == 0 || x.base == y.base;
+}
+
 const Value *apply_operator(Lowering *l, Location at, const char *symbol, Values args) {
     if (args.count == 1)
         return apply_unary(l, at, symbol, args);
@@ -92,11 +107,8 @@ const Value *apply_operator(Lowering *l, Location at, const char *symbol, Values
 
     const Operator *rule = find_operator(ELEMENTWISE, symbol);
     if (x->rank == 0 && y->rank == 0 && !rule)
-        rule = find_operator(SCALAR_ONLY, symbol);
-    const bool has_array = x->type.array_rank > 0 || y->type.array_rank > 0;
-    if (!rule || function || (has_array && rule->op != OP_POW) ||
-        (x->rank > 0 && y->rank > 0 && !has_array && x->type.base != y->type.base) ||
-        (y->rank > 0 && g_str_equal(symbol, "/")))
+        rule = find_operator(COMPARISONS, symbol);
+    if (!rule || function || !pairs_elements(rule, x->type, y->type))
         refuse(l, at, symbol, args);
     const Signature signature = op_info(rule->op)->signature;
     const bool gives_int = signature == COMPARES || (signature == TAKES_NUMBERS && are_ints);

@@ -4,6 +4,7 @@
 
 #include "host/stan/library.h"
 
+// What it costs to pass one argument. The overload with the least total wins.
 enum { PROMOTED = 1, IN_FAMILY = 2, IS_ANYTHING = 3, VECTORISED = 100, NO_MATCH = 1 << 20 };
 
 Vectorisation vectorisation_of(const char *name) {
@@ -66,7 +67,7 @@ static bool is_batch(const TypeSpec *parameter, Type argument) {
 }
 
 static int call_cost(const Function *function, bool is_library, Values args) {
-    if (function->argument_count != args.count || !function->body)
+    if (function->argument_count != args.count)
         return NO_MATCH;
     int total = 0;
     bool has_batch = false;
@@ -82,44 +83,34 @@ static int call_cost(const Function *function, bool is_library, Values args) {
     return has_batch && total >= VECTORISED ? NO_MATCH : total;
 }
 
-// The program's functions of this name, which the library does not see, and then the library's.
+// The library does not see the program's functions.
+static GPtrArray *own_functions(Lowering *l, const char *name) {
+    return l->frame->is_library ? NULL : g_hash_table_lookup(l->functions, name);
+}
+
+static GPtrArray *library_functions(Lowering *l, const char *name) {
+    GPtrArray *overloads = NULL;
+    lower_try(l, library_find(name, &overloads, l->error));
+    return overloads;
+}
+
+// The program's functions of this name, and then the library's.
 static GPtrArray *candidates(Lowering *l, const char *name, guint *own_count) {
     GPtrArray *list = arena_list(l->arena);
-    GPtrArray *own = l->frame->is_library ? NULL : g_hash_table_lookup(l->functions, name);
+    GPtrArray *own = own_functions(l, name), *overloads = library_functions(l, name);
     if (own)
         g_ptr_array_extend(list, own, NULL, NULL);
     *own_count = list->len;
-    GPtrArray *overloads = NULL;
-    lower_try(l, library_find(name, &overloads, l->error));
     if (overloads)
         g_ptr_array_extend(list, overloads, NULL, NULL);
     return list;
 }
 
 bool function_exists(Lowering *l, const char *name) {
-    guint own_count = 0;
-    return candidates(l, name, &own_count)->len > 0 || op_named(name) != OP_COUNT;
+    return own_functions(l, name) || library_functions(l, name) || op_named(name) != OP_COUNT;
 }
 
-bool is_own_function(Lowering *l, const char *name) {
-    guint own_count = 0;
-    candidates(l, name, &own_count);
-    return own_count > 0;
-}
-
-static _Noreturn void refuse_arguments(Lowering *l, Location at, const char *name, Values args,
-                                       const GPtrArray *list) {
-    const char *given = "", *choices = "";
-    for (int i = 0; i < args.count; i++)
-        given = arena_printf(l->arena, "%s%s%s", given, i > 0 ? ", " : "",
-                             type_name(l->arena, args.items[i]->type));
-    for (guint k = 0; k < list->len; k++) {
-        g_autofree char *signature = function_signature(list->pdata[k]);
-        choices =
-            arena_printf(l->arena, "%s%s%s", choices, k > 0 ? " or " : "; it takes ", signature);
-    }
-    lower_fail(l, at, "`%s` does not take (%s)%s", name, given, choices);
-}
+bool is_own_function(Lowering *l, const char *name) { return own_functions(l, name) != NULL; }
 
 static void refuse_removed_suffix(Lowering *l, Location at, const char *name) {
     static const struct {
@@ -136,27 +127,79 @@ static void refuse_removed_suffix(Lowering *l, Location at, const char *name) {
     }
 }
 
+void require_function(Lowering *l, Location at, const char *name) {
+    if (function_exists(l, name))
+        return;
+    for (int i = 0; i < l->ast->function_count; i++)
+        if (g_str_equal(l->ast->functions[i].name, name))
+            lower_fail(l, at, "`%s` is declared, but never defined", name);
+    refuse_removed_suffix(l, at, name);
+    const char *feature = unsupported_feature(name);
+    if (feature)
+        lower_fail(l, at, "`%s` is not supported: kilochain has no %s", name, feature);
+    lower_fail(l, at, "the function `%s` is not defined in this program or in Stan", name);
+}
+
+const char *normalised_name(Lowering *l, const char *name) {
+    if (!g_str_has_suffix(name, "_lupdf") && !g_str_has_suffix(name, "_lupmf"))
+        return name;
+    const int stem = (int)(strlen(name) - strlen("updf"));
+    return arena_printf(l->arena, "%.*s%s", stem, name, name + stem + 1);
+}
+
+const char *density_of(Lowering *l, const Expr *distribution) {
+    const char *name = distribution->name;
+    const char *mass = arena_printf(l->arena, "%s_lpmf", name);
+    const char *density = arena_printf(l->arena, "%s_lpdf", name);
+    if (function_exists(l, mass))
+        return mass;
+    if (function_exists(l, density))
+        return density;
+    if (is_own_function(l, arena_printf(l->arena, "%s_log", name)))
+        lower_fail(l, distribution->at,
+                   "the suffix _log was removed from Stan; rename %s_log to %s, or %s for ints",
+                   name, density, mass);
+    if (unsupported_feature(density))
+        return density; // Calling it fails.
+    lower_fail(l, distribution->at,
+               "the distribution `%s` is not defined in this program or in Stan", name);
+}
+
+static _Noreturn void refuse_arguments(Lowering *l, Location at, const char *name, Values args,
+                                       const GPtrArray *list) {
+    const char *given = "", *choices = "";
+    for (int i = 0; i < args.count; i++)
+        given = arena_printf(l->arena, "%s%s%s", given, i > 0 ? ", " : "",
+                             type_name(l->arena, args.items[i]->type));
+    for (guint k = 0; k < list->len; k++)
+        choices = arena_printf(l->arena, "%s%s%s", choices, k > 0 ? " or " : "; it takes ",
+                               function_signature(l->arena, list->pdata[k]));
+    lower_fail(l, at, "`%s` does not take (%s)%s", name, given, choices);
+}
+
 Callee resolve(Lowering *l, Location at, const char *name, Values args) {
     guint own_count = 0;
     const GPtrArray *list = candidates(l, name, &own_count);
     Callee best = {.op = op_named(name), .is_library = true};
+    const Function *rival = NULL; // Another of the program's own that fits as well as the best.
     int least = NO_MATCH;
     for (guint k = 0; k < list->len; k++) {
-        const int cost = call_cost(list->pdata[k], k >= own_count, args);
+        const Function *function = list->pdata[k];
+        const int cost = call_cost(function, k >= own_count, args);
         if (cost < least) {
-            best = (Callee){list->pdata[k], OP_COUNT, k >= own_count, cost >= VECTORISED};
+            best = (Callee){function, OP_COUNT, k >= own_count, cost >= VECTORISED};
             least = cost;
+            rival = NULL;
+        } else if (cost == least && best.function && k < own_count) {
+            rival = function;
         }
     }
+    if (rival)
+        lower_fail(l, at, "this call fits both `%s%s` and `%s%s`", name,
+                   function_signature(l->arena, best.function), name,
+                   function_signature(l->arena, rival));
     if (best.function || (best.op != OP_COUNT && op_info(best.op)->arity == args.count))
         return best;
-    if (list->len > 0 || best.op != OP_COUNT)
-        refuse_arguments(l, at, name, args, list);
-    refuse_removed_suffix(l, at, name);
-    const char *family = unsupported_family(name);
-    if (family)
-        lower_fail(l, at, "`%s` is not supported: kilochain has no %s", name, family);
-    lower_fail(l, at,
-               "the function `%s` is not defined in this program, and not supported by kilochain",
-               name);
+    require_function(l, at, name);
+    refuse_arguments(l, at, name, args, list);
 }

@@ -21,6 +21,18 @@ typedef struct {
 
 Vectorisation vectorisation_of(const char *name);
 
+bool function_exists(Lowering *l, const char *name);
+bool is_own_function(Lowering *l, const char *name); // Of the program, not the library.
+
+// Fails, with what to write instead if that is known, unless the function exists.
+void require_function(Lowering *l, Location at, const char *name);
+
+// NAME_lpdf for NAME_lupdf, and NAME_lpmf for NAME_lupmf. Any other name is returned as it is.
+const char *normalised_name(Lowering *l, const char *name);
+
+// The NAME_lpdf or NAME_lpmf that `~ NAME(...)` means. Fails if there is neither.
+const char *density_of(Lowering *l, const Expr *distribution);
+
 // The overload that needs the least conversion. Fails, naming the choices, if none fits.
 Callee resolve(Lowering *l, Location at, const char *name, Values args);
 

@@ -44,3 +44,14 @@ const char *type_name(Arena *arena, Type type) {
     g_autofree char *commas = g_strnfill(type.array_rank - 1, ',');
     return arena_printf(arena, "array[%s] %s", commas, names[type.base]);
 }
+
+const char *function_signature(Arena *arena, const Function *function) {
+    g_autoptr(GString) types = g_string_new(NULL);
+    for (int i = 0; i < function->argument_count; i++) {
+        const TypeSpec *spec = &function->arguments[i].type;
+        g_string_append_printf(types, "%s%s", i > 0 ? ", " : "",
+                               spec->base == BASE_GENERIC ? spec->name
+                                                          : type_name(arena, type_of(spec)));
+    }
+    return arena_printf(arena, "(%s)", types->str);
+}

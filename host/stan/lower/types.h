@@ -20,6 +20,10 @@ static inline bool is_type(Type type, BaseType base) {
     return type.base == base && type.array_rank == 0;
 }
 
+static inline bool is_supported(BaseType base) {
+    return base != BASE_COMPLEX && base != BASE_TUPLE;
+}
+
 static inline ScalarType scalar_type(Type type) {
     return type.base == BASE_INT ? TYPE_INT : TYPE_REAL;
 }
@@ -38,5 +42,8 @@ bool promotes_to(Type from, Type to);
 bool is_of_family(Type type, const char *family);
 
 const char *type_name(Arena *arena, Type type);
+
+// The function's argument types, as "(vector, real)".
+const char *function_signature(Arena *arena, const Function *function);
 
 #endif

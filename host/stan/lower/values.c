@@ -1,6 +1,14 @@
 // Values: scalars, views of memory, and containers whose elements are built on demand.
-
 #include "host/stan/lower/lower.h"
+
+Values values_new(Lowering *l, int count) {
+    return (Values){count, ARENA_NEW(l->arena, const Value *, count)};
+}
+
+Values values_copy(Lowering *l, Values values) {
+    return (Values){values.count,
+                    arena_copy(l->arena, values.items, values.count, sizeof(Value *))};
+}
 
 Value *lazy_value(Lowering *l, Type type, Node *const *dims, bool is_data) {
     Value *value = ARENA_NEW(l->arena, Value, 1);
@@ -9,6 +17,8 @@ Value *lazy_value(Lowering *l, Type type, Node *const *dims, bool is_data) {
         value->dims[d] = dims[d];
     return value;
 }
+
+const Value *void_value(Lowering *l) { return lazy_value(l, (Type){BASE_VOID, 0}, NULL, true); }
 
 static Node *the_scalar(G_GNUC_UNUSED Lowering *l, const Value *self,
                         G_GNUC_UNUSED Node *const *index) {
@@ -127,6 +137,7 @@ typedef struct {
 
 static Node *mapped_element(Lowering *l, const Value *self, Node *const *index) {
     const Map *map = self->detail;
+    // A primitive is given MAX_ARGS of them, those that it does not take being NULL.
     Node **args = ARENA_NEW(l->arena, Node *, map->args.count + MAX_ARGS);
     for (int i = 0; i < map->args.count; i++)
         args[i] = element_of(l, map->args.items[i], index);
@@ -136,7 +147,7 @@ static Node *mapped_element(Lowering *l, const Value *self, Node *const *index) 
 const Value *map_value(Lowering *l, Location at, ScalarFunction *function, const void *context,
                        Values args, ScalarType result) {
     Map *map = ARENA_NEW(l->arena, Map, 1);
-    *map = (Map){function, context, {args.count, ARENA_NEW(l->arena, const Value *, args.count)}};
+    *map = (Map){function, context, values_new(l, args.count)};
     const Value *shape = NULL;
     bool is_data = true;
     for (int i = 0; i < args.count; i++) {
@@ -173,7 +184,7 @@ const Value *collect_array(Lowering *l, Location at, Node *count, ItemFunction *
             lower_fail(l, at, "the elements of this array might differ in size");
         dims[d + 1] = item->dims[d];
     }
-    Block *body = b->block;
+    Block *body = b->block; // Only now is the array's shape known; declare it before the loop.
     b->block = home;
     Value *array = new_storage(l, (Type){item->type.base, item->type.array_rank + 1}, dims);
     array->is_data = item->is_data;

@@ -1,9 +1,9 @@
 // The top of the grammar: functions and the blocks of a program.
 #include "host/stan/syntax/parse.h"
-#include "host/base/checksum.h"
 
 #include <string.h>
 
+#include "host/base/checksum.h"
 #include "host/stan/syntax/parser.h"
 
 static const struct {
