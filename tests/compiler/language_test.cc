@@ -68,6 +68,7 @@ TEST(Language, EvaluatesTheRightSideBeforeAssigning) {
     EXPECT_VALUES(values_of("row_vector[2] x = [1, 2]; x[{1, 1, 2}] += [10, 20, 30];"), {21, 32});
     EXPECT_VALUES(values_of("row_vector[2] x = [2, 4]; x /= x[1];"), {1, 2});
     EXPECT_VALUES(values_of("array[3] int a = {2, 3, 1}; a[a] = {7, 8, 9};"), {9, 7, 8});
+    EXPECT_VALUES(values_of("array[3] int a = {2, 3, 1}; a[{1, 2, 3}[a]] = {1, 2, 3};"), {3, 1, 2});
 }
 
 TEST(Language, IndexesWithListsAndRangesOnEitherSide) {
@@ -97,6 +98,9 @@ TEST(Language, LetsALoopChangeWhatItRangesOver) {
     EXPECT_VALUES(
         values_of("int n = 2; int s = 0; for (i in 1:n) { n = 4; if (i == 2) continue; s += i; }"),
         {4, 8});
+    EXPECT_VALUES(
+        values_of("int n = 1; int s = 0; for (i in 1:size({1, 2, 3}[:n])) { n = 3; s += i; }"),
+        {3, 6});
     EXPECT_VALUES(values_of("real s = 0; { array[2] vector[1] a = {[1]', [2]'};"
                             "for (v in a) { a[1, 1] = 7; s += v[1]; } }"),
                   {3});
@@ -148,6 +152,15 @@ TEST(Increments, DropConstantsOnlyWhereStanDoes) {
         EXPECT_TRUE(
             close_to(StanProgram(head + kept + "}").interpreted({2}), constant - 0.5, 1e-15))
             << kept;
+}
+
+TEST(Increments, ReduceNothingToZero) {
+    StanProgram program(
+        "functions { real part(array[] real y, int a, int b, real x) { return x * y[1]; } }"
+        "parameters { real x; } model { for (n in 0:2) target += reduce_sum(part, rep_array(3.0, "
+        "n), 1, x);"
+        "target += reduce_sum(part, zeros_array(0), 1, x); }");
+    EXPECT_TRUE(close_to(program.optimised({2}), {12, {6}}, 0));
 }
 
 TEST(Increments, CanReadTheTargetAndAddFromFunctions) {
@@ -268,6 +281,14 @@ TEST(Errors, RefuseAnAmbiguousCall) {
     EXPECT_THAT(refusal_of("functions { int f(int a, real b) { return 1; } int f(real a, int b) { "
                            "return 2; } } model { target += f(1, 1); }"),
                 testing::HasSubstr("fits both `f(int, real)` and `f(real, int)`"));
+}
+
+TEST(Errors, KeepNaNFromBecomingACategory) {
+    for (const std::string draw :
+         {"categorical_logit_rng([x, 1]')", "ordered_logistic_rng(x, [0]')",
+          "ordered_probit_rng(0, [x]')", "hmm_latent_rng([[x]], [[1]], [1]')[1]"})
+        EXPECT_THAT(refusal_of("generated quantities { real x; int k = " + draw + "; }"),
+                    testing::HasSubstr(draw.substr(0, draw.find('(')) + ": "));
 }
 
 TEST(Errors, NameWhatIsWrongWithTheData) {

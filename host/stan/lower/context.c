@@ -107,21 +107,28 @@ static void find_assigned(GHashTable *names, const Stmt *stmt) {
         find_assigned(names, stmt->statements.items[i]);
 }
 
-// Whether the expression uses the value of any of the names. An assignment never changes a size.
-static bool mentions(const Expr *expr, GHashTable *names) {
-    const char *const sizes[] = {"size", "rows", "cols", "dims", "num_elements", NULL};
-    if (expr && expr->kind == EXPR_CALL && g_strv_contains(sizes, expr->name))
+// Whether the expression's value, or else only its size, depends on the value of any of the names.
+// An assignment never changes a variable's size, but it may change that of `x[1:n]` or `f(n)`.
+static bool depends_on(const Expr *expr, GHashTable *names, bool size_only) {
+    static const char *const SIZES[] = {"size", "rows", "cols", "dims", "num_elements", NULL};
+    if (!expr)
         return false;
-    bool does = expr && expr->kind == EXPR_NAME && g_hash_table_contains(names, expr->name);
-    for (int i = 0; expr && i < expr->args.count && !does; i++)
-        does = mentions(expr->args.items[i], names);
-    return does;
+    if (expr->kind == EXPR_NAME)
+        return !size_only && g_hash_table_contains(names, expr->name);
+    const bool measures = expr->kind == EXPR_CALL && g_strv_contains(SIZES, expr->name);
+    for (int i = 0; i < expr->args.count; i++) {
+        const bool gives_shape =
+            expr->kind == EXPR_OPERATOR || (expr->kind == EXPR_INDEX && i == 0);
+        if (depends_on(expr->args.items[i], names, measures || (size_only && gives_shape)))
+            return true;
+    }
+    return false;
 }
 
 bool may_change(const Stmt *stmt, const Expr *expr) {
     g_autoptr(GHashTable) assigned = g_hash_table_new(g_str_hash, g_str_equal);
     find_assigned(assigned, stmt);
-    return mentions(expr, assigned);
+    return depends_on(expr, assigned, false);
 }
 
 Frame *frame_new(Lowering *l, Binding *scope, StmtList statements) {

@@ -45,18 +45,17 @@ static Type selected_type(const Selection *selection) {
     return type;
 }
 
-// `sizes` has the size of the result along each dimension of the base that it keeps, or NULL for
-// all.
+// sizes[d] is how much is kept of the base's dimension d, or NULL for all of it.
 static const Value *view_of(Lowering *l, const Selection *selection, Node *const *sizes) {
     const Value *base = selection->base;
     Node *dims[KC_MAX_RANK];
-    bool is_data = base->is_data, may_repeat = base->may_repeat;
+    bool may_repeat = base->may_repeat;
     for (int d = 0, rank = 0; d < base->rank; d++) {
         if (!selection->selectors[d].single)
             dims[rank++] = sizes[d] ? sizes[d] : base->dims[d];
         may_repeat |= selection->selectors[d].list != NULL;
     }
-    Value *view = lazy_value(l, selected_type(selection), dims, is_data);
+    Value *view = lazy_value(l, selected_type(selection), dims, base->is_data);
     view->element = selected_element;
     view->detail = selection;
     view->var = base->var;
@@ -95,6 +94,11 @@ static Node *lower_selector(Lowering *l, const Expr *expr, Node *size, Selector 
     return index->dims[0];
 }
 
+// Whether assigning through the list might change the list, as in a[a] = b and a[c[a]] = b.
+static bool may_read(const Value *list, const Var *var) {
+    return list->var == var || (list->may_repeat && is_local(var) && var->type == TYPE_INT);
+}
+
 const Value *lower_indexing(Lowering *l, const Value *base, const Expr *expr) {
     const int count = expr->args.count - 1;
     if (count > base->rank)
@@ -112,7 +116,7 @@ const Value *lower_indexing(Lowering *l, const Value *base, const Expr *expr) {
                                   has_name ? " of " : "", has_name ? named->name : "");
         sizes[d] = lower_selector(l, index, base->dims[d], selector);
         has_list |= selector->list != NULL;
-        if (selector->list && base->var && selector->list->var == base->var) // As in a[a] = b.
+        if (selector->list && base->var && may_read(selector->list, base->var))
             selector->list = stored_copy(l, selector->list);
     }
     selection->base = has_list ? settled(l, base) : base; // A list often repeats its indices.

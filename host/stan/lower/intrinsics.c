@@ -56,7 +56,15 @@ static const Value *current_target(Lowering *l, const Expr *call) {
                         false);
 }
 
-// reduce_sum(f, x, grainsize, ...) is f(x, 1, size(x), ...).
+static const Value *partial_sum(Lowering *l, const Expr *function, Values args) {
+    const Value *sum = call_named(l, function->at, function->name, args);
+    if (!promotes_to(sum->type, REAL_TYPE))
+        lower_fail(l, function->at, "`%s` must return a real to be summed, not %s", function->name,
+                   type_name(l->arena, sum->type));
+    return retyped(l, sum, REAL_TYPE);
+}
+
+// reduce_sum(f, x, grainsize, ...) is f(x, 1, size(x), ...), or 0 if x is empty.
 static const Value *reduce_sum(Lowering *l, const Expr *call) {
     const ExprList args = call->args;
     if (args.count < 3 || args.items[0]->kind != EXPR_NAME)
@@ -73,7 +81,16 @@ static const Value *reduce_sum(Lowering *l, const Expr *call) {
     passed.items[2] = scalar_value(l, given.items[0]->dims[0], true);
     for (int i = 2; i < given.count; i++)
         passed.items[i + 1] = given.items[i];
-    return call_named(l, call->at, args.items[0]->name, passed);
+    Node *count = given.items[0]->dims[0];
+    if (count->low > 0)
+        return partial_sum(l, args.items[0], passed);
+    Builder *b = &l->build;
+    Var *total = ir_cell(b, TYPE_REAL, ir_real(b, 0));
+    ir_open_if(b, count);
+    const Value *sum = partial_sum(l, args.items[0], passed);
+    ir_add_to(b, total, NULL, scalar_of(l, sum));
+    ir_close(b);
+    return scalar_value(l, ir_load(b, total, NULL), sum->is_data);
 }
 
 // require__(condition, "message", shown, also)

@@ -2,7 +2,9 @@
 
 // An index with probability in proportion to its weight.
 int draw_category__(vector weights) {
-  real left = draw_uniform__() * sum(weights);
+  real total = sum(weights);
+  require__(total > 0, "the probabilities must have a positive sum", total);
+  real left = draw_uniform__() * total;
   int category = 1;
   for (k in 1:size(weights) - 1) {
     left -= weights[k];

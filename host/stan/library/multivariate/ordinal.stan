@@ -52,6 +52,8 @@ real ordered_logistic_glm_lpmf(ints y, matrices x, vector beta, vector cuts) {
 }
 
 int level_of__(real latent, vector cuts) {
+  require__(!is_nan(latent), "the location must not be NaN");
+  for (cut in cuts) require__(!is_nan(cut), "a cut point must not be NaN");
   ordered_check__(cuts);
   return 1 + sum__(k, size(cuts), latent > cuts[k]);
 }

@@ -8,6 +8,7 @@ void check_interval__(real least, real most) {
 
 real uniform_lpdf(real y, real least, real most) {
   check_interval__(least, most);
+  require__(!is_nan(y), "the value must not be NaN"); // The result would not show it.
   if (y < least || y > most) return negative_infinity();
   return -log(most - least);
 }
@@ -133,7 +134,8 @@ real von_mises_lcdf(real y, real mu, real kappa) {
 real von_mises_cdf(real y, real mu, real kappa) { return exp(von_mises_lcdf(y | mu, kappa)); }
 real von_mises_lccdf(real y, real mu, real kappa) { return von_mises_lcdf(-y | -mu, kappa); }
 
+// As in Stan, the draws centre on the location's equivalent from 0 to 2 pi.
 real von_mises_rng(real mu, real kappa) {
   check_concentration__(kappa);
-  return mu + draw_von_mises__(kappa);
+  return mu - 2 * pi() * floor(mu / (2 * pi())) + draw_von_mises__(kappa);
 }
