@@ -24,19 +24,19 @@ real correlation__(int kind, vectors x, vectors y, array[] real scales) {
   return correlation__(kind, sqrt(squared), squared);
 }
 
-void require_gp_scales__(real sigma, reals scale) {
+void check_gp_scales__(real sigma, reals scale) {
   require__(sigma > 0, "the magnitude must be positive", sigma);
   real least = rank__(scale) == 0 ? scale : min(scale);
   require__(least > 0, "the length scale must be positive", least);
 }
 
 matrix gp_cov__(int kind, arrays x, arrays y, real sigma, reals scale) {
-  require_gp_scales__(sigma, scale);
+  check_gp_scales__(sigma, scale);
   return matrix__(i, size(x), j, size(y), square(sigma) * correlation__(kind, x[i], y[j], scale));
 }
 
 matrix gp_cov__(int kind, arrays x, real sigma, reals scale) {
-  require_gp_scales__(sigma, scale);
+  check_gp_scales__(sigma, scale);
   matrix[size(x), size(x)] cov;
   for (i in 1:size(x)) {
     for (j in 1:i - 1) {
@@ -82,7 +82,7 @@ matrix gp_matern52_cov(arrays x, arrays y, real sigma, reals scale) {
 }
 
 matrix gp_periodic_cov(arrays x, arrays y, real sigma, real scale, real period) {
-  require_gp_scales__(sigma, scale);
+  check_gp_scales__(sigma, scale);
   require__(period > 0, "the period must be positive", period);
   return matrix__(i, size(x), j, size(y),
                   square(sigma) * exp(-2 * square(sin(pi() * distance(x[i], y[j]) / period) / scale)));

@@ -53,17 +53,17 @@ real quad_form(matrix a, vector b) { return dot_product(b, a * b); }
 matrix quad_form(matrix a, matrix b) { return b' * (a * b); }
 
 real quad_form_sym(matrix a, vector b) {
-  require_symmetric__(a);
+  check_symmetric__(a);
   return quad_form(a, b);
 }
 
 matrix quad_form_sym(matrix a, matrix b) {
-  require_symmetric__(a);
+  check_symmetric__(a);
   return symmetric_product__(b', (a * b)', 0);
 }
 
 matrix quad_form_diag(matrix x, vectors d) {
-  require_square__(x);
+  check_square__(x);
   same_size__(size(d), rows(x), "the sizes of the vector and the matrix");
   return matrix__(i, rows(x), j, cols(x), x[i, j] * (d[i] * d[j]));
 }
@@ -72,7 +72,7 @@ real trace_quad_form(matrix a, matrices b) { return sum(b .* (a * b)); }
 real trace_gen_quad_form(matrix d, matrix a, matrix b) { return trace_dot(d, quad_form(a, b)); }
 
 matrix matrix_power(matrix x, int n) {
-  require_square__(x);
+  check_square__(x);
   require__(n >= 0, "the power must be at least 0", n);
   matrix[rows(x), cols(x)] power = identity_matrix(rows(x));
   for (k in 1:n) power *= x;
@@ -81,13 +81,14 @@ matrix matrix_power(matrix x, int n) {
 
 // Halves the matrix until Taylor's series converges in 18 terms, and then squares the result back.
 matrix matrix_exp(matrix x) {
-  require_square__(x);
+  check_square__(x);
   int n = rows(x);
   real norm = held__(max(abs(x) * ones_vector(n)));
   require__(n == 0 || norm < 2 ^ 40, "the matrix's norm must be below 2^40", norm);
   real halvings = norm > 1 ? ceil(log(norm) / log(2)) : 0;
   matrix[n, n] small = x / 2 ^ halvings;
   matrix[n, n] total = identity_matrix(n);
+  // Horner's rule.
   for (k in 1:18) total = add_diag(small * total / (19 - k), 1);
   for (k in 1:40) {
     if (k > halvings) break;

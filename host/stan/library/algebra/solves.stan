@@ -2,7 +2,7 @@
 // once, so that their gradients need no tape for the inner loop.
 
 matrix cholesky_decompose(matrix x) {
-  require_symmetric__(x);
+  check_symmetric__(x);
   int n = rows(x);
   matrix[n, n] L;
   vector[n] inverse_diagonal;
@@ -20,7 +20,7 @@ matrix cholesky_decompose(matrix x) {
 
 // x = L D L' for a semidefinite x. L's diagonal is 1, and the result has D's in its place.
 matrix ldl_decompose__(matrix x) {
-  require_symmetric__(x);
+  check_symmetric__(x);
   int n = rows(x);
   matrix[n, n] L;
   for (i in 1:n) {
@@ -38,7 +38,7 @@ matrix ldl_decompose__(matrix x) {
 
 // Solves with the lower triangle of L or, if `is_upper`, with its upper one.
 vector solve_triangle__(matrix L, vector b, int is_upper) {
-  require_square__(L);
+  check_square__(L);
   same_size__(rows(L), size(b), "the rows of the two arguments");
   int n = size(b);
   vector[n] x;
@@ -67,11 +67,13 @@ any mdivide_left_spd(matrix a, matrices b) { return solve_cholesky__(cholesky_de
 any mdivide_right_spd(matrices b, matrix a) { return mdivide_left_spd(a, b')'; }
 
 matrix chol2inv(matrix L) {
-  require_lower_triangle__(L);
+  check_lower_triangle__(L);
   return crossprod(mdivide_left_tri_low(L, identity_matrix(rows(L))));
 }
 
 matrix inverse_spd(matrix x) { return chol2inv(cholesky_decompose(x)); }
+
+// The log determinant of a triangular matrix.
 real log_diagonal_sum__(matrix L) { return sum__(i, rows(L), log(L[i, i])); }
 real log_determinant_spd(matrix x) { return 2 * log_diagonal_sum__(cholesky_decompose(x)); }
 
@@ -97,7 +99,7 @@ matrix eliminate__(matrix augmented) {
 }
 
 matrix mdivide_left(matrix a, matrix b) {
-  require_square__(a);
+  check_square__(a);
   int n = rows(a);
   matrix[n, n + cols(b)] reduced = eliminate__(append_col(a, b));
   return solve_triangle__(reduced[:, :n], reduced[:, n + 1:], 1);
@@ -109,12 +111,12 @@ row_vector mdivide_right(row_vector b, matrix a) { return mdivide_left(a', b')';
 matrix inverse(matrix x) { return mdivide_left(x, identity_matrix(rows(x))); }
 
 real determinant(matrix x) {
-  require_square__(x);
+  check_square__(x);
   return prod(diagonal(eliminate__(x)));
 }
 
 real log_determinant(matrix x) {
-  require_square__(x);
+  check_square__(x);
   return sum(log(abs(diagonal(eliminate__(x)))));
 }
 

@@ -16,7 +16,7 @@ real lower_upper_bound_jacobian(real y, real least, real most) {
   if (most == positive_infinity()) return lower_bound_jacobian(y, least);
   if (least == negative_infinity()) return upper_bound_jacobian(y, most);
   require__(least < most, "the lower bound must be below the upper one", least, most);
-  jacobian += log(most - least) + (y > 0 ? -y : y) - 2 * log1p(exp_of_minus_size__(y));
+  jacobian += log(most - least) + (y > 0 ? -y : y) - 2 * log1p(exp_minus_abs__(y));
   return least + (most - least) * inv_logit(y);
 }
 

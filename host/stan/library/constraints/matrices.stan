@@ -1,7 +1,9 @@
 // Constrained matrices. The transforms are Stan's, so that unconstrained values mean the same.
 
+// The elements on and below the diagonal of an n by n matrix.
 int triangle__(int n) { return (n * (n + 1)) %/% 2; }
 
+// A size of -1 refuses the declaration.
 int cholesky_factor_corr_free_size__(int m, int n) { return triangle__(n - 1); }
 int corr_matrix_free_size__(int m, int n) { return triangle__(n - 1); }
 int cov_matrix_free_size__(int m, int n) { return triangle__(n); }
@@ -59,7 +61,7 @@ matrix correlation_factor__(vector y, int n, int is_factor) {
     real left = 1;
     for (j in 1:i - 1) {
       real free = y[correlation_place__(i, j, n, is_factor)];
-      real small = exp_of_minus_size__(free);
+      real small = exp_minus_abs__(free);
       real sech = 2 * small / (1 + square(small));
       L[i, j] = tanh(free) * left;
       left *= sech;
@@ -77,6 +79,7 @@ matrix corr_matrix_jacobian(vector y, int n) {
   return multiply_lower_tri_self_transpose(correlation_factor__(y, n, 0));
 }
 
+// The free values are the lower triangle row by row, with the log of its diagonal, and then the rows below.
 matrix cholesky_factor_cov_jacobian(vector y, int m, int n) {
   same_size__(size(y), cholesky_factor_cov_free_size__(m, n), "the free values given and needed");
   matrix[m, n] L;

@@ -2,26 +2,22 @@
 
 void cholesky_factor_cov_check__(matrix L) {
   require__(rows(L) >= cols(L), "a Cholesky factor must have no more columns than rows");
-  require_lower_triangle__(L);
+  check_lower_triangle__(L);
   for (i in 1:min(rows(L), cols(L)))
     require__(L[i, i] > 0, "the diagonal of a Cholesky factor must be positive", L[i, i]);
 }
 
 void cholesky_factor_corr_check__(matrix L) {
-  require_square__(L);
+  check_square__(L);
   cholesky_factor_cov_check__(L);
   for (i in 1:rows(L)) unit_vector_check__(L[i]);
 }
 
-void cov_matrix_check__(matrix x) { require_definite__(x); }
-
-void require_unit_diagonal__(matrix x) {
-  for (one in diagonal(x)) require__(abs(one - 1) <= tolerance__(), "the diagonal must be 1", one);
-}
+void cov_matrix_check__(matrix x) { check_definite__(x); }
 
 void corr_matrix_check__(matrix x) {
-  require_unit_diagonal__(x);
-  require_definite__(x);
+  check_unit_diagonal__(x);
+  check_definite__(x);
 }
 
 void column_stochastic_matrix_check__(matrix x) {
@@ -51,7 +47,7 @@ vector cholesky_factor_corr_unconstrain(matrix L) {
 }
 
 vector corr_matrix_unconstrain(matrix x) {
-  require_unit_diagonal__(x);
+  check_unit_diagonal__(x);
   return free_correlations__(cholesky_decompose(x), 0);
 }
 

@@ -55,7 +55,7 @@ array[] int linspaced_int_array(int n, int low, int high) {
 }
 
 matrix symmetrize_from_lower_tri(matrix x) {
-  require_square__(x);
+  check_square__(x);
   return matrix__(i, rows(x), j, cols(x), x[max(i, j), min(i, j)]);
 }
 

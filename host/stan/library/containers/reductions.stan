@@ -12,9 +12,10 @@ real prod(sequence x) {
 int prod(array[] int x) { return as_int__(prod(to_vector(x))); }
 real prod(matrix x) { return prod(to_vector(x)); }
 
+// A NaN anywhere is the result.
 real max(sequence x) {
   real greatest = negative_infinity();
-  for (value in x) greatest = value <= greatest || greatest != greatest ? greatest : value;
+  for (value in x) greatest = value <= greatest || is_nan(greatest) ? greatest : value;
   return greatest;
 }
 
@@ -61,6 +62,7 @@ vector rows_dot_self(matrices x) { return rows_dot_product(x, x); }
 row_vector columns_dot_self(matrices x) { return columns_dot_product(x, x); }
 
 // A number to take out of exponents so that none overflows. The result does not depend on it.
+// It is finite even if no element is, so that subtracting it never gives NaN.
 real exponent_shift__(sequence x) {
   real greatest = -1e308;
   for (value in x) greatest = held__(value) > greatest ? held__(value) : greatest;

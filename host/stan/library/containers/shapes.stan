@@ -4,6 +4,7 @@ int rows(matrices x) { return is__(x, "row_vector") ? 1 : dim__(x, 1); }
 int cols(matrices x) { return is__(x, "vector") ? 1 : dim__(x, rank__(x)); }
 int size(any x) { return is__(x, "matrix") ? rows(x) * cols(x) : dim__(x, 1); }
 
+// There are at most 8 dimensions, and those that x lacks count as 1.
 int num_elements(container x) {
   return dim__(x, 1) * dim__(x, 2) * dim__(x, 3) * dim__(x, 4) * dim__(x, 5) * dim__(x, 6)
          * dim__(x, 7) * dim__(x, 8);
@@ -18,14 +19,14 @@ array[] int dims(any x) {
 }
 
 // A slice whose length is negative would otherwise be empty.
-int length__(int n) {
+int checked_length__(int n) {
   require__(n >= 0, "the length must be at least 0", n);
   return n;
 }
 
-any head(container x, int n) { return x[1:length__(n)]; }
-any tail(container x, int n) { return x[dim__(x, 1) - length__(n) + 1:]; }
-any segment(container x, int i, int n) { return x[i:i + length__(n) - 1]; }
+any head(container x, int n) { return x[1:checked_length__(n)]; }
+any tail(container x, int n) { return x[dim__(x, 1) - checked_length__(n) + 1:]; }
+any segment(container x, int i, int n) { return x[i:i + checked_length__(n) - 1]; }
 row_vector row(matrix x, int i) { return x[i]; }
 vector col(matrix x, int j) { return x[:, j]; }
 vector sub_col(matrix x, int i, int j, int n) { return segment(x[:, j], i, n); }
@@ -34,12 +35,13 @@ vector diagonal(matrix x) { return vector__(i, min(rows(x), cols(x)), x[i, i]); 
 any transpose(matrices x) { return x'; }
 
 matrix block(matrix x, int i, int j, int m, int n) {
-  return x[i:i + length__(m) - 1, j:j + length__(n) - 1];
+  return x[i:i + checked_length__(m) - 1, j:j + checked_length__(n) - 1];
 }
 
 any reverse(arrays x) { return array__(i, size(x), x[size(x) + 1 - i]); }
 any reverse(vectors x) { return same_kind__(vector__(i, size(x), x[size(x) + 1 - i]), x); }
 
+// A view, with no copy.
 vector to_vector(sequence x) { return same_kind__(x, zeros_vector(0)); }
 row_vector to_row_vector(sequence x) { return to_vector(x)'; }
 row_vector to_row_vector(matrix x) { return to_vector(x)'; }

@@ -32,6 +32,7 @@ any sort_asc(sequence x) { return x[sort_indices_asc(x)]; }
 any sort_desc(sequence x) { return x[sort_indices_desc(x)]; }
 int rank(sequence x, int k) { return sum__(i, size(x), x[i] < x[k]); }
 
+// Linear interpolation between order statistics: R's type 7.
 real quantile_of_sorted__(sequence sorted, real p) {
   require__(p >= 0 && p <= 1, "the probability must be from 0 to 1", p);
   require__(size(sorted) > 0, "there must be at least one value");

@@ -13,28 +13,14 @@ int draw_category__(vector weights) {
   return category;
 }
 
-// How many of the values are in each category. That is data, so the sampler never sees the values.
-vector tally__(array[] int y, int categories) {
-  vector[categories] counts = zeros_vector(categories);
-  for (category in y) counts[category] += 1;
-  return counts;
-}
-
-void require_category__(ints y, int categories) {
-  if (rank__(y) == 0)
-    require__(y >= 1 && y <= categories, "the value must be from 1 to the number of categories", y,
-              categories);
-  else for (category in y) require_category__(category, categories);
-}
-
 real categorical_lpmf(ints y, vector p) {
-  require_category__(y, size(p));
+  check_category__(y, size(p));
   simplex_check__(p);
   return rank__(y) == 0 ? log(p[y]) : sum(lmultiply(tally__(y, size(p)), p));
 }
 
 real categorical_logit_lpmf(ints y, vector beta) {
-  require_category__(y, size(beta));
+  check_category__(y, size(beta));
   return (rank__(y) == 0 ? beta[y] : dot_product(tally__(y, size(beta)), beta))
          - size(y) * log_sum_exp(beta);
 }
@@ -83,12 +69,12 @@ array[] int multinomial_rng(vector p, int n) {
 
 array[] int multinomial_logit_rng(vector beta, int n) { return multinomial_rng(softmax(beta), n); }
 
-void require_concentrations__(vectors alpha) {
+void check_dirichlet__(vectors alpha) {
   for (a in alpha) require__(a > 0, "each concentration must be positive", a);
 }
 
 real log_multivariate_beta__(vectors alpha) {
-  require_concentrations__(alpha);
+  check_dirichlet__(alpha);
   return sum(lgamma(alpha)) - lgamma(sum(alpha));
 }
 
@@ -107,7 +93,7 @@ real dirichlet_lpdf(container p, container alpha) {
 
 // On the log scale, since a gamma variate of a small shape underflows.
 vector dirichlet_rng(vector alpha) {
-  require_concentrations__(alpha);
+  check_dirichlet__(alpha);
   return softmax(to_vector(array__(k, size(alpha), draw_log_gamma__(alpha[k]))));
 }
 

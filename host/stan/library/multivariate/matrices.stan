@@ -8,13 +8,13 @@ real log_lkj_constant__(real eta, int n) {
 }
 
 real lkj_corr_cholesky_lpdf(matrix L, real eta) {
-  require_square_factor__(L);
+  check_square_factor__(L);
   int n = rows(L);
   return log_lkj_constant__(eta, n) + sum__(k, n - 1, (n - k - 3 + 2 * eta) * log(L[k + 1, k + 1]));
 }
 
 real lkj_corr_lpdf(matrix x, real eta) {
-  require_unit_diagonal__(x);
+  check_unit_diagonal__(x);
   return log_lkj_constant__(eta, rows(x)) + (eta - 1) * log_determinant_spd(x);
 }
 
@@ -41,12 +41,12 @@ matrix lkj_corr_rng(int n, real eta) {
   return multiply_lower_tri_self_transpose(lkj_corr_cholesky_rng(n, eta));
 }
 
-void require_wishart_freedom__(real nu, int n) {
+void check_wishart_freedom__(real nu, int n) {
   require__(nu > n - 1, "the degrees of freedom must exceed the size less 1", nu);
 }
 
 real log_wishart_constant__(real nu, int n) {
-  require_wishart_freedom__(nu, n);
+  check_wishart_freedom__(nu, n);
   return -0.5 * nu * n * log(2) - lmgamma(n, 0.5 * nu);
 }
 
@@ -55,7 +55,7 @@ real trace_of_ratio__(matrix L_W, matrix L_S) { return sum(square(mdivide_left_t
 
 // The log Jacobian from a matrix to its Cholesky factor, without its constant.
 real log_factor_jacobian__(matrix L) {
-  require_square_factor__(L);
+  check_square_factor__(L);
   return sum__(k, rows(L), (rows(L) - k + 1) * log(L[k, k]));
 }
 
@@ -75,7 +75,7 @@ real wishart_lpdf(matrix W, real nu, matrix S) {
 }
 
 real wishart_cholesky_lpdf(matrix L_W, real nu, matrix L_S) {
-  require_square_factor__(L_S);
+  check_square_factor__(L_S);
   return wishart__lupdf(L_W | nu, L_S) + log_factor_jacobian__(L_W) + rows(L_W) * log(2);
 }
 
@@ -84,13 +84,13 @@ real inv_wishart_lpdf(matrix W, real nu, matrix S) {
 }
 
 real inv_wishart_cholesky_lpdf(matrix L_W, real nu, matrix L_S) {
-  require_square_factor__(L_S);
+  check_square_factor__(L_S);
   return inv_wishart__lupdf(L_W | nu, L_S) + log_factor_jacobian__(L_W) + rows(L_W) * log(2);
 }
 
 // The Cholesky factor of a standard Wishart matrix (Bartlett, 1933).
 matrix bartlett_factor__(real nu, int n) {
-  require_wishart_freedom__(nu, n);
+  check_wishart_freedom__(nu, n);
   matrix[n, n] B = rep_matrix(0, n, n);
   for (i in 1:n) {
     for (j in 1:i - 1) B[i, j] = draw_normal__();
@@ -100,13 +100,13 @@ matrix bartlett_factor__(real nu, int n) {
 }
 
 matrix wishart_cholesky_rng(real nu, matrix L_S) {
-  require_square_factor__(L_S);
+  check_square_factor__(L_S);
   return L_S * bartlett_factor__(nu, rows(L_S));
 }
 
 // Reversing the rows and columns of B' gives a lower triangle R with R' R standard Wishart.
 matrix inv_wishart_cholesky_rng(real nu, matrix L_S) {
-  require_square_factor__(L_S);
+  check_square_factor__(L_S);
   int n = rows(L_S);
   matrix[n, n] B = bartlett_factor__(nu, n);
   return mdivide_right_tri_low(L_S, matrix__(i, n, j, n, B[n + 1 - j, n + 1 - i]));

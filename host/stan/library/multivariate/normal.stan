@@ -1,22 +1,6 @@
 // The multivariate normal and Student-t. An array of vectors shares one factorisation.
 
-// How many vectors a call has, when each of these is a vector or an array of them.
-int vector_count__(container y, container mu) {
-  if (is__(y, "arrays") && is__(mu, "arrays"))
-    same_size__(size(y), size(mu), "the numbers of values and locations");
-  return is__(y, "arrays") ? size(y) : is__(mu, "arrays") ? size(mu) : 1;
-}
-
-vector nth_vector__(vectors x, int n) { return to_vector(x); }
-vector nth_vector__(array[] vector x, int n) { return x[n]; }
-vector nth_vector__(array[] row_vector x, int n) { return x[n]'; }
-
 vector residual__(container y, container mu, int n) { return nth_vector__(y, n) - nth_vector__(mu, n); }
-
-void require_square_factor__(matrix L) {
-  require_square__(L);
-  cholesky_factor_cov_check__(L);
-}
 
 real mahalanobis_squared__(matrix L, vector residual) {
   return dot_self(mdivide_left_tri_low(L, residual));
@@ -38,6 +22,7 @@ real total_mahalanobis__(matrix L, container y, container mu) {
   return sum__(n, vector_count__(y, mu), mahalanobis_squared__(L, residual__(y, mu, n)));
 }
 
+// A helper, whose suffix lets it drop constants.
 real multi_normal__lpdf(container y, container mu, matrix L) {
   int count = vector_count__(y, mu);
   return -0.5 * total_mahalanobis__(L, y, mu) - count * log_diagonal_sum__(L)
@@ -46,7 +31,7 @@ real multi_normal__lpdf(container y, container mu, matrix L) {
 
 // For a single vector, Stan does not look above the diagonal.
 real multi_normal_cholesky_lpdf(container y, container mu, matrix L) {
-  if (is__(y, "arrays") || is__(mu, "arrays")) require_square_factor__(L);
+  if (is__(y, "arrays") || is__(mu, "arrays")) check_square_factor__(L);
   return multi_normal__lupdf(y | mu, L);
 }
 
@@ -62,7 +47,7 @@ real multi_normal_prec_lpdf(container y, container mu, matrix Omega) {
 
 real multi_student_t_cholesky_lpdf(container y, real nu, container mu, matrix L) {
   check_freedom__(nu);
-  require_square_factor__(L);
+  check_square_factor__(L);
   int count = vector_count__(y, mu);
   int d = rows(L);
   return -0.5 * (nu + d) * sum__(n, count, log1p(mahalanobis_squared__(L, residual__(y, mu, n)) / nu))
@@ -77,7 +62,7 @@ real multi_student_t_lpdf(container y, real nu, container mu, matrix Sigma) {
 // Each row of y is a Gaussian process with this kernel, scaled by an inverse weight.
 real multi_gp_cholesky_lpdf(matrix y, matrix L, vector w) {
   same_size__(rows(y), size(w), "the rows of the value and the size of the weights");
-  require_square_factor__(L);
+  check_square_factor__(L);
   for (weight in w) require__(weight > 0, "each weight must be positive", weight);
   return -0.5 * sum__(i, rows(y), w[i] * mahalanobis_squared__(L, y[i]'))
          + 0.5 * cols(y) * sum(log(w)) - rows(y) * log_diagonal_sum__(L)

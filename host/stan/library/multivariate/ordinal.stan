@@ -1,13 +1,11 @@
 // Ordered categories: which interval between cut points a latent value falls in.
 
-any nth__(reals x, int n) { return rank__(x) ? x[n] : x; }
-
 // The difference of two logistic functions is the product of their tails and 1 - exp(-gap). This is
 // the tails' log. The first and last levels have one tail, and the other is weighted 0.
 real logistic_tails__(int y, real eta, vector cuts) {
   real has_upper = y <= size(cuts), has_lower = y > 1;
   real above = cuts[min(y, size(cuts))] - eta, below = eta - cuts[max(y - 1, 1)];
-  real u = has_upper * exp_of_minus_size__(above), v = has_lower * exp_of_minus_size__(below);
+  real u = has_upper * exp_minus_abs__(above), v = has_lower * exp_minus_abs__(below);
   return has_upper * (above > 0 ? 0 : above) + has_lower * (below > 0 ? 0 : below)
          - log1p(u + v + u * v);
 }
@@ -26,7 +24,7 @@ real normal_interval__(int y, real eta, vector cuts) {
 // Sums over whichever arguments are containers. What depends on the cut points alone is done once.
 real ordinal__(int is_probit, ints y, reals eta, vector cuts) {
   require__(size(cuts) > 0, "there must be at least one cut point");
-  require_category__(y, size(cuts) + 1);
+  check_category__(y, size(cuts) + 1);
   ordered_check__(cuts);
   if (rank__(y) && rank__(eta)) same_size__(size(y), size(eta), "the numbers of values and locations");
   int count = rank__(y) ? size(y) : size(eta);

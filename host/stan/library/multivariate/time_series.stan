@@ -7,8 +7,8 @@ real gaussian_dlm_obs_lpdf(matrix y, matrix F, matrix G, vector V, matrix W, vec
   same_size__(cols(F), rows(y), "the columns of F and the rows of y");
   same_size__(size(V), rows(y), "the size of V and the rows of y");
   for (v in V) require__(v >= 0, "each variance must be at least 0", v);
-  require_semidefinite__(W);
-  require_semidefinite__(C0);
+  check_semidefinite__(W);
+  check_semidefinite__(C0);
   vector[n] m = m0;
   matrix[n, n] C = C0;
   real total = 0;
@@ -44,7 +44,7 @@ any hmm_forward__(matrix log_omega, matrix Gamma, vector rho, int gives_states) 
   int states = size(rho);
   same_size__(rows(log_omega), states, "the rows of the log densities and the number of states");
   same_size__(rows(Gamma), states, "the rows of the transitions and the number of states");
-  require_square__(Gamma);
+  check_square__(Gamma);
   simplex_check__(rho);
   row_stochastic_matrix_check__(Gamma);
   matrix[cols(log_omega), states] filtered;

@@ -38,6 +38,7 @@ real exp2(real x) { return pow(2, x); }
 real ldexp(real x, int power) { return x * exp2(power); }
 real fma(real a, real b, real c) { return a * b + c; }
 
+// Scaling by a power of 2, which is exact, keeps the squares from overflowing or underflowing.
 real hypot(real a, real b) {
   real extent = fabs(a) + fabs(b);
   real unit = extent > 1e150 ? exp2(600) : extent < 1e-150 ? exp2(-600) : 1;

@@ -35,6 +35,7 @@ real log_falling_factorial(real x, real n) {
   return n < 0 ? -lgamma_rise__(x + 1, -n) : lgamma_rise__(x - n + 1, n);
 }
 
+// x (x + stride) (x + 2 stride) ..., to n factors.
 real stepped_product__(real x, int n, int stride) {
   require__(n >= 0, "the number of factors must be at least 0", n);
   real product = 1;
@@ -143,13 +144,14 @@ real modified_bessel_first_kind(int order, real x) {
   return x < 0 && order % 2 != 0 ? -size : size;
 }
 
+// exp(-x cosh(t)) cosh(order t), with no factor that overflows.
+real bessel_k_integrand__(int order, real x, real t) {
+  return 0.5 * exp(abs(order) * t - x * cosh(t)) * (1 + exp(-2 * abs(order) * t));
+}
+
 // The trapezoidal rule on DLMF 10.32.9, out to where the integrand has died away.
 real modified_bessel_second_kind(int order, real x) {
   require__(x > 0, "the argument must be positive", x);
   real width = acosh(1 + (40 + 8 * abs(order)) / x) / 200;
   return width * (0.5 * exp(-x) + sum__(i, 200, bessel_k_integrand__(order, x, i * width)));
-}
-
-real bessel_k_integrand__(int order, real x, real t) {
-  return 0.5 * exp(abs(order) * t - x * cosh(t)) * (1 + exp(-2 * abs(order) * t));
 }

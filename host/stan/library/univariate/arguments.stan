@@ -1,4 +1,4 @@
-// What the distributions share: checks of their arguments, and the ends of their supports.
+// What the distributions share: checks of their arguments, the ends of their supports, and scaling.
 
 void check_scale__(real x) { require__(x > 0, "the scale must be positive", x); }
 void check_shape__(real x) { require__(x > 0, "the shape must be positive", x); }
@@ -21,9 +21,16 @@ void check_shape_scale__(real shape, real scale) {
 // Truncation and censoring call the cumulative functions at the very ends of a support. There the
 // value must not meet a parameter, or zero times infinity would spoil the gradient.
 int is_end__(real y) { return is_data__(y) && is_inf(y); }
-int is_positive_end__(real y) { return is_data__(y) && (y == 0 || is_inf(y)); }
+int is_half_line_end__(real y) { return is_data__(y) && (y == 0 || is_inf(y)); }
 
 real standardised__(real y, real mu, real sigma) {
   check_scale__(sigma);
   return is_end__(y) ? y : (y - mu) / sigma;
+}
+
+// A draw from a location and scale family, given a standard one.
+real rescaled__(real z, real mu, real sigma) {
+  require__(fabs(mu) < positive_infinity(), "the location must be finite", mu);
+  check_scale__(sigma);
+  return mu + sigma * z;
 }

@@ -93,6 +93,7 @@ real neg_binomial_2_rate__(real mu, real phi) {
   return phi / mu;
 }
 
+// The log mass, less log_multichoose__.
 real neg_binomial_2_powers__(int y, real mu, real phi) {
   check_mean_precision__(mu, phi);
   return y * (log(mu) - log(phi)) - (phi + y) * log1p(mu / phi);
@@ -119,6 +120,7 @@ real neg_binomial_2_lccdf(int y, real mu, real phi) {
 
 int neg_binomial_2_rng(real mu, real phi) { return neg_binomial_rng(phi, neg_binomial_2_rate__(mu, phi)); }
 
+// The same, by the log of the mean.
 real neg_binomial_2_log_powers__(int y, real eta, real phi) {
   check_precision__(phi);
   real log_odds = eta - log(phi);

@@ -34,7 +34,7 @@ real exponential_lccdf(real y, real rate) { return -times_rate__(y, rate); }
 
 real exponential_lcdf(real y, real rate) {
   real hazard = times_rate__(y, rate);
-  return is_positive_end__(y) ? log1m_exp(-y) : log1m_exp(-hazard);
+  return is_half_line_end__(y) ? log1m_exp(-y) : log1m_exp(-hazard);
 }
 
 real exponential_rng(real rate) {
@@ -51,15 +51,22 @@ real gamma_lpdf(real y, real shape, real rate) {
   return (shape - 1) * log(y) - rate * y + shape * log(rate) - lgamma(shape);
 }
 
+// Of the incomplete gamma function, with the checks.
 real gamma_argument__(real y, real shape, real rate) {
   check_incomplete_gamma__(shape, y);
   check_rate__(rate);
-  return is_positive_end__(y) ? y : rate * y;
+  return is_half_line_end__(y) ? y : rate * y;
 }
 
 real gamma_cdf(real y, real shape, real rate) { return exp(gamma_lcdf(y | shape, rate)); }
-real gamma_lcdf(real y, real shape, real rate) { return log_gamma_p__(shape, gamma_argument__(y, shape, rate)); }
-real gamma_lccdf(real y, real shape, real rate) { return log_gamma_q__(shape, gamma_argument__(y, shape, rate)); }
+
+real gamma_lcdf(real y, real shape, real rate) {
+  return log_gamma_p__(shape, gamma_argument__(y, shape, rate));
+}
+
+real gamma_lccdf(real y, real shape, real rate) {
+  return log_gamma_q__(shape, gamma_argument__(y, shape, rate));
+}
 
 real gamma_rng(real shape, real rate) {
   check_shape__(shape);
@@ -78,7 +85,7 @@ real inv_gamma_lpdf(real y, real shape, real scale) {
 real inv_gamma_argument__(real y, real shape, real scale) {
   check_incomplete_gamma__(shape, y);
   check_scale__(scale);
-  return is_positive_end__(y) ? 1 / y : scale / y;
+  return is_half_line_end__(y) ? 1 / y : scale / y;
 }
 
 real inv_gamma_cdf(real y, real shape, real scale) { return exp(inv_gamma_lcdf(y | shape, scale)); }
@@ -120,6 +127,7 @@ real inv_chi_square_lcdf(real y, real nu) { return inv_gamma_lcdf(y | half_freed
 real inv_chi_square_lccdf(real y, real nu) { return inv_gamma_lccdf(y | half_freedom__(nu), 0.5); }
 real inv_chi_square_rng(real nu) { return inv_gamma_rng(half_freedom__(nu), 0.5); }
 
+// The inverse gamma's scale.
 real half_sum_of_squares__(real nu, real s) {
   check_scale__(s);
   return half_freedom__(nu) * square(s);
@@ -147,10 +155,11 @@ real scaled_inv_chi_square_rng(real nu, real s) {
 
 // The families of (y / scale)^shape: Weibull, Frechet, Rayleigh and log-logistic.
 
+// log((y / scale)^shape), and its inverse.
 real log_power__(real y, real shape, real scale) {
   check_shape_scale__(shape, scale);
   real log_y = checked_log__(y);
-  return is_positive_end__(y) ? log_y : shape * (log_y - log(scale));
+  return is_half_line_end__(y) ? log_y : shape * (log_y - log(scale));
 }
 
 real from_log_power__(real log_power, real shape, real scale) {
@@ -176,13 +185,19 @@ real frechet_lpdf(real y, real shape, real scale) {
 
 real frechet_cdf(real y, real shape, real scale) { return exp(frechet_lcdf(y | shape, scale)); }
 real frechet_lcdf(real y, real shape, real scale) { return -exp(-log_power__(y, shape, scale)); }
-real frechet_lccdf(real y, real shape, real scale) { return log_inv_cloglog__(-log_power__(y, shape, scale)); }
-real frechet_rng(real shape, real scale) { return from_log_power__(-log(draw_exponential__()), shape, scale); }
+
+real frechet_lccdf(real y, real shape, real scale) {
+  return log_inv_cloglog__(-log_power__(y, shape, scale));
+}
+
+real frechet_rng(real shape, real scale) {
+  return from_log_power__(-log(draw_exponential__()), shape, scale);
+}
 
 real rayleigh_hazard__(real y, real sigma) {
   check_nonnegative__(y);
   check_scale__(sigma);
-  return is_positive_end__(y) ? y : 0.5 * square(y / sigma);
+  return is_half_line_end__(y) ? y : 0.5 * square(y / sigma);
 }
 
 real rayleigh_lpdf(real y, real sigma) {
@@ -201,7 +216,10 @@ real loglogistic_lpdf(real y, real scale, real shape) {
 }
 
 real loglogistic_cdf(real y, real scale, real shape) { return inv_logit(log_power__(y, shape, scale)); }
-real loglogistic_rng(real scale, real shape) { return from_log_power__(logit(draw_uniform__()), shape, scale); }
+
+real loglogistic_rng(real scale, real shape) {
+  return from_log_power__(logit(draw_uniform__()), shape, scale);
+}
 
 // Pareto
 
@@ -221,6 +239,7 @@ real pareto_lccdf(real y, real y_min, real alpha) {
 
 real pareto_rng(real y_min, real alpha) { return from_log_power__(draw_exponential__(), alpha, y_min); }
 
+// log(1 + (y - mu) / lambda), whose multiples the tail and the density are.
 real pareto_type_2_log_base__(real y, real mu, real lambda, real alpha) {
   require__(y >= mu, "the value must be at least the location", y, mu);
   check_shape__(alpha);

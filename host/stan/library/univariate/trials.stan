@@ -7,7 +7,7 @@ void check_binary__(int y) { require__(y == 0 || y == 1, "the value must be 0 or
 real bernoulli_lpmf(int y, real p) {
   check_binary__(y);
   check_probability__(p);
-  return log((1 - y) + (2 * y - 1) * p);
+  return log((1 - y) + (2 * y - 1) * p); // p or 1 - p, with no branch.
 }
 
 // With one probability, only the number of successes matters.
@@ -73,6 +73,7 @@ real binomial_lccdf(int y, int n, real p) {
   return y < 0 ? 0 : y >= n ? negative_infinity() : log_beta_mass__(y + 1, n - y, p, 1 - p);
 }
 
+// Few trials are drawn by inversion, outward from the mode.
 int binomial_rng(int n, real p) {
   check_trials__(n);
   check_probability__(p);
@@ -88,7 +89,7 @@ int binomial_rng(int n, real p) {
 
 real binomial_logit_lpmf(int y, int n, real alpha) {
   check_successes__(y, n);
-  return lchoose(n, y) + (alpha > 0 ? y - n : y) * alpha - n * log1p(exp_of_minus_size__(alpha));
+  return lchoose(n, y) + (alpha > 0 ? y - n : y) * alpha - n * log1p(exp_minus_abs__(alpha));
 }
 
 // Beta-binomial

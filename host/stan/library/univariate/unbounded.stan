@@ -16,12 +16,6 @@ real normal_lcdf(real y, real mu, real sigma) { return log_Phi__(standardised__(
 real normal_lccdf(real y, real mu, real sigma) { return log_Phi__(-standardised__(y, mu, sigma)); }
 real normal_rng(real mu, real sigma) { return rescaled__(draw_normal__(), mu, sigma); }
 
-real rescaled__(real z, real mu, real sigma) {
-  require__(fabs(mu) < positive_infinity(), "the location must be finite", mu);
-  check_scale__(sigma);
-  return mu + sigma * z;
-}
-
 // Student's t
 
 real student_t_lpdf(real y, real nu, real mu, real sigma) {
@@ -65,7 +59,7 @@ real cauchy_lpdf(real y, real mu, real sigma) {
 }
 
 real cauchy_log_mass__(real z) {
-  real tail = atan2(1, -minus_size__(z)) / pi();
+  real tail = atan2(1, -minus_abs__(z)) / pi();
   return z > 0 ? log1m(tail) : log(tail);
 }
 
@@ -76,7 +70,7 @@ real cauchy_rng(real mu, real sigma) { return rescaled__(tan(pi() * (draw_unifor
 
 // Logistic
 
-real logistic_log_density__(real z) { return minus_size__(z) - 2 * log1p(exp_of_minus_size__(z)); }
+real logistic_log_density__(real z) { return minus_abs__(z) - 2 * log1p(exp_minus_abs__(z)); }
 
 real logistic_lpdf(real y, real mu, real sigma) {
   check_scale__(sigma);
@@ -189,7 +183,7 @@ real skew_normal_cdf(real y, real xi, real omega, real alpha) {
 real skew_normal_lcdf(real y, real xi, real omega, real alpha) {
   real z = standardised__(y, xi, omega);
   if (is_end__(y)) return y > 0 ? 0 : y;
-  real log_tail = skew_normal_log_tail__(minus_size__(z), z > 0 ? -alpha : alpha);
+  real log_tail = skew_normal_log_tail__(minus_abs__(z), z > 0 ? -alpha : alpha);
   return z > 0 ? log1m_exp(log_tail) : log_tail;
 }
 
