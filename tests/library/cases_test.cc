@@ -2,12 +2,7 @@
 #include <cmath>
 
 #include "tests/library/tables.h"
-
-extern "C" {
-#include "host/ir/interpret.h"
-#include "host/stan/instance.h"
-#include "host/stan/model.h"
-}
+#include "tests/support/stan.h"
 
 namespace {
 
@@ -15,7 +10,8 @@ using std::string;
 using std::to_string;
 using std::vector;
 
-struct Point {
+// A point, and what a case should give there.
+struct Probe {
     string place;
     vector<double> x;
     double value = NAN;
@@ -25,7 +21,7 @@ struct Point {
 
 struct Case {
     string expression;
-    vector<Point> points;
+    vector<Probe> probes;
 };
 
 vector<double> numbers_in(const string &text) {
@@ -36,20 +32,20 @@ vector<double> numbers_in(const string &text) {
     return numbers;
 }
 
-Point point_of(const Row &row) {
-    Point point;
-    point.place = row.place;
-    point.x = numbers_in(row.fields.at(1));
+Probe probe_of(const Row &row) {
+    Probe probe;
+    probe.place = row.place;
+    probe.x = numbers_in(row.fields.at(1));
     for (size_t i = 2; i < row.fields.size(); i++) {
         const string &field = row.fields[i], rest = field.substr(field.find(' ') + 1);
         if (g_str_has_prefix(field.c_str(), "rejects "))
-            point.rejection = rest;
+            probe.rejection = rest;
         else if (g_str_has_prefix(field.c_str(), "gradient "))
-            point.gradient = numbers_in(rest);
+            probe.gradient = numbers_in(rest);
         else if (i == 2)
-            point.value = std::stod(field);
+            probe.value = std::stod(field);
     }
-    return point;
+    return probe;
 }
 
 vector<Case> read_cases(const string &name) {
@@ -57,7 +53,7 @@ vector<Case> read_cases(const string &name) {
     for (const Row &row : read_table("cases/" + name + ".txt")) {
         if (!row.fields[0].empty())
             cases.push_back({row.fields[0], {}});
-        cases.back().points.push_back(point_of(row));
+        cases.back().probes.push_back(probe_of(row));
     }
     return cases;
 }
@@ -67,7 +63,7 @@ string program_of(const vector<Case> &cases) {
     string transforms, model;
     size_t longest = 0;
     for (size_t k = 0; k < cases.size(); k++) {
-        const size_t size = cases[k].points[0].x.size();
+        const size_t size = cases[k].probes[0].x.size();
         const bool is_transform = cases[k].expression.find("_jacobian(") != string::npos;
         g_autofree char *branch = g_strdup_printf(
             "if (which == %zu) { vector[%zu] x = point[1:%zu]; %s += %s; }\n", k, size, size,
@@ -80,35 +76,16 @@ string program_of(const vector<Case> &cases) {
            "}\nmodel { target += transformed_sum;\n" + model + "}\n";
 }
 
-// One case, in the interpreter.
-class Interpreted {
-  public:
-    explicit Interpreted(const Case &only) {
-        TestDevice::require(kc_model_parse("case", program_of({only}).c_str(), &model_, &error));
-        instance_.arena = model_->arena;
-        instance_.ast = &model_->ast;
-        TestDevice::require(instance_bind(&instance_, nullptr, 0, &error));
-        TestDevice::require(instance_density(&instance_, &routine_, &error));
+// The value of a program of one case. NaN if the point is rejected, with the cause in `error`.
+double interpreted_at(StanProgram &program, Point x) {
+    x.insert(x.begin(), 0);
+    error = kc_error{};
+    try {
+        return program.interpreted(x);
+    } catch (const std::runtime_error &) {
+        return NAN;
     }
-    ~Interpreted() { kc_model_free(model_); }
-    Interpreted(const Interpreted &) = delete;
-    Interpreted &operator=(const Interpreted &) = delete;
-
-    // NaN if the point is rejected, with the cause in `error`.
-    double operator()(vector<double> x) const {
-        x.insert(x.begin(), 0);
-        Interpreter interpreter = {};
-        interpreter.arena = instance_.arena;
-        error = kc_error{};
-        const bool is_accepted = ir_evaluate(&interpreter, routine_, x.data(), &error) == KC_OK;
-        return is_accepted ? routine_->target->values[0] : NAN;
-    }
-
-  private:
-    kc_model *model_ = nullptr;
-    Instance instance_ = {};
-    Routine *routine_ = nullptr;
-};
+}
 
 // Relative, for the sake of the tails, except about zero.
 void expect_value(double actual, double expected) {
@@ -122,60 +99,59 @@ void expect_value(double actual, double expected) {
 
 // Central differences of the fourth order, whose step suits the size of the coordinate. The second
 // part of the tolerance is the rounding of the values, divided by that step.
-void expect_slope(double actual, const Interpreted &function, const Point &point, size_t i) {
-    const double step = 1e-5 * (point.x[i] == 0 ? 1 : std::fabs(point.x[i]));
+void expect_slope(double actual, StanProgram &alone, const Probe &probe, size_t i) {
+    const double step = 1e-5 * (probe.x[i] == 0 ? 1 : std::fabs(probe.x[i]));
     const auto at = [&](int steps) {
-        vector<double> x = point.x;
+        vector<double> x = probe.x;
         x[i] += steps * step;
-        return function(x);
+        return interpreted_at(alone, x);
     };
     const double slope = (8 * (at(1) - at(-1)) - (at(2) - at(-2))) / (12 * step);
     EXPECT_NEAR(actual, slope,
                 1e-6 * std::fabs(slope) +
-                    1e-12 * std::fabs(point.value == 0 ? 1 : point.value) / step)
+                    1e-12 * std::fabs(probe.value == 0 ? 1 : probe.value) / step)
         << "the slope in x[" << i + 1 << "]";
 }
 
-void check_point(const Point &point, const Interpreted &function, kc_density *density, int which) {
-    vector<double> input = point.x, gradient(kc_density_dimension(density));
+void check_probe(const Probe &probe, StanProgram &alone, kc_density *density, int which) {
+    vector<double> input = probe.x, gradient(kc_density_dimension(density));
     input.insert(input.begin(), which);
     input.resize(gradient.size());
     double compiled = NAN;
-    const double interpreted = function(point.x);
-    if (!point.rejection.empty()) {
-        EXPECT_THAT(error.message, testing::HasSubstr(point.rejection));
+    const double interpreted = interpreted_at(alone, probe.x);
+    if (!probe.rejection.empty()) {
+        EXPECT_THAT(error.message, testing::HasSubstr(probe.rejection));
         EXPECT_FAILS(
             kc_density_evaluate(density, input.data(), 1, &compiled, gradient.data(), &error),
-            KC_BAD_INPUT, point.rejection);
+            KC_BAD_INPUT, probe.rejection);
         return;
     }
     ASSERT_OK(error.status);
     ASSERT_OK(kc_density_evaluate(density, input.data(), 1, &compiled, gradient.data(), &error));
-    expect_value(interpreted, point.value);
-    expect_value(compiled, point.value);
-    for (size_t i = 0; i < point.x.size(); i++) {
+    expect_value(interpreted, probe.value);
+    expect_value(compiled, probe.value);
+    for (size_t i = 0; i < probe.x.size(); i++) {
         const double actual = gradient[i + 1];
-        if (point.gradient.empty()) {
-            if (std::isfinite(point.value))
-                expect_slope(actual, function, point, i);
-        } else if (std::isnan(point.gradient.at(i))) {
+        if (probe.gradient.empty()) {
+            if (std::isfinite(probe.value))
+                expect_slope(actual, alone, probe, i);
+        } else if (std::isnan(probe.gradient.at(i))) {
             EXPECT_TRUE(std::isfinite(actual)) << "the slope in x[" << i + 1 << "] is " << actual;
         } else {
-            expect_value(actual, point.gradient[i]);
+            expect_value(actual, probe.gradient[i]);
         }
     }
 }
 
 void check_batch(const vector<Case> &cases) {
-    g_autoptr(kc_model) model = nullptr;
-    ASSERT_OK(kc_model_parse("cases", program_of(cases).c_str(), &model, &error));
+    const StanProgram together(program_of(cases));
     kc_density *density = nullptr;
-    ASSERT_OK(kc_density_new(model, nullptr, tested_device(), &density, &error));
+    ASSERT_OK(kc_density_new(together.model(), nullptr, tested_device(), &density, &error));
     for (size_t k = 0; k < cases.size(); k++) {
-        const Interpreted function(cases[k]);
-        for (const Point &point : cases[k].points) {
-            SCOPED_TRACE(point.place + ": " + cases[k].expression);
-            check_point(point, function, density, static_cast<int>(k));
+        StanProgram alone(program_of({cases[k]}));
+        for (const Probe &probe : cases[k].probes) {
+            SCOPED_TRACE(probe.place + ": " + cases[k].expression);
+            check_probe(probe, alone, density, static_cast<int>(k));
         }
     }
     kc_density_free(density);
@@ -227,21 +203,9 @@ TEST(Draws, FollowTheirDistributions) {
     const int count = 4000;
     for (const Row &row : read_table("draws.txt")) {
         SCOPED_TRACE(row.place + ": " + row.fields[0]);
-        g_autoptr(kc_model) model = nullptr;
-        ASSERT_OK(kc_model_parse("draws", program_of_draws(row, count).c_str(), &model, &error));
-        Instance instance = {};
-        instance.arena = model->arena;
-        instance.ast = &model->ast;
-        ASSERT_OK(instance_bind(&instance, nullptr, 0, &error));
-        Generator generator = {};
-        ASSERT_OK(instance_generator(&instance, false, &generator, &error));
-        Interpreter interpreter = {};
-        interpreter.arena = model->arena;
-        const double unused = 0;
-        ASSERT_OK(ir_evaluate(&interpreter, generator.routine, &unused, &error));
-        const double *sample = generator.routine->output->values;
+        const Point sample = StanProgram(program_of_draws(row, count)).generated({});
         // A right generator passes 2.2 with probability 0.9999, and the stream is fixed.
-        EXPECT_LT(distance_from_uniform({sample, sample + count}), 2.2);
+        EXPECT_LT(distance_from_uniform(sample), 2.2);
     }
 }
 

@@ -7,12 +7,6 @@ real weighted(vector v) {
   return total;
 }
 
-real hypergeometric_mass(int y, int n, int a, int b) {
-  real mass = 0;
-  for (k in 0:y) mass += exp(hypergeometric_lpmf(k | n, a, b));
-  return mass;
-}
-
 // The others differ from it, and so tell a result's type and shape too.
 real weighted(row_vector v) { return 2 * weighted(v'); }
 real weighted(array[] real v) { return 3 * weighted(to_vector(v)); }
@@ -43,3 +37,10 @@ matrix empty(vector x) { return rep_matrix(x[1], 0, 0); }
 vector shares(vector x) { return square(x) / dot_self(x); }
 matrix transitions(vector x) { return [shares(x[1:3])', shares(x[2:4])', shares(x[4:6])']; }
 array[] vector points(vector x) { return {x[1:2], x[3:4], x[5:6]}; }
+
+// Stan has no hypergeometric_cdf.
+real hypergeometric_mass(int y, int n, int a, int b) {
+  real mass = 0;
+  for (k in 0:y) mass += exp(hypergeometric_lpmf(k | n, a, b));
+  return mass;
+}

@@ -58,7 +58,7 @@ Group group_of(const Source &file) {
     return group;
 }
 
-// The primitives, then the files whose paths match the pattern.
+// The primitives, then each file of the library.
 vector<Group> library_groups() {
     vector<Group> groups = {{"Elementary and special functions that are built in", {}}};
     for (int op = 0; op < OP_COUNT; op++)
