@@ -48,9 +48,10 @@ static kc_status predict_all(Generation *generation, const kc_fit *fit, kc_error
     Run *run = generation->run;
     kc_run *so_far = &run->fit->run;
     const int64_t chains = fit->run.chains, width = generation->generator.routine->input->size;
+    // So many draws of each chain at a time, since the fit may be larger than the memory.
     const int most = (int)CLAMP(fit_window_values(fit) / MAX(width * chains, 1), 1, run->goal);
-    double *columns =
-        DEVICE_NEW(fit->device, generation->instance->arena, double, width *chains *most);
+    const int64_t capacity = width * chains * most;
+    double *columns = DEVICE_NEW(fit->device, generation->instance->arena, double, capacity);
     TRY(generation_wait(generation, error));
     const double began = clock_seconds();
     while (so_far->draws < run->goal) {
