@@ -1,6 +1,5 @@
 """Runs that meet Ctrl-C, a kill, or the limits of their memory."""
 
-import contextlib
 import json
 import os
 import shutil
@@ -119,18 +118,13 @@ def test_ctrl_c_stops_such_a_loop_beside_a_matrix_product(kilochain, model, monk
     assert status == 130 and "interrupted" in errors
 
 
-def test_ctrl_c_leaves_a_step_that_cannot_be_cut_short(kilochain, tmp_path):
-    """Here that is reading a pipe whose writer never ends it."""
-    os.mkfifo(tmp_path / "pipe.csv")
-    writer = []
-
-    def is_reading(_):
-        with contextlib.suppress(OSError):  # There is no reader yet.
-            writer.append(os.open(tmp_path / "pipe.csv", os.O_WRONLY | os.O_NONBLOCK))
-        return writer
-
-    status, _, errors = stop(kilochain, ["mixture", tmp_path / "pipe.csv"], is_reading)
-    os.close(writer[0])
+def test_ctrl_c_leaves_a_step_that_cannot_be_cut_short(kilochain):
+    """Here that is reading a pipe of blank rows, which never ends."""
+    with subprocess.Popen(["yes", ""], stdout=subprocess.PIPE) as rows:
+        arguments = ["mixture", "/dev/stdin"]
+        status, _, errors = stop(
+            kilochain, arguments, lambda run: own_seconds(run) > 0.05, stdin=rows.stdout
+        )
     assert status == 130 and "interrupted" in errors
 
 
