@@ -32,11 +32,12 @@ kc_status cuda_check(cudaError_t result, const char *action, kc_error *error) {
 static cudaStream_t stream_of(Backend *self) { return ((Cuda *)self)->stream; }
 
 static kc_status cuda_finish(Backend *self, kc_error *error) {
+    IN_CONTEXT(self);
     return cuda_check(cudaStreamSynchronize(stream_of(self)), "run its work", error);
 }
 
-static kc_status cuda_allocate(G_GNUC_UNUSED Backend *self, size_t bytes, void **memory,
-                               kc_error *error) {
+static kc_status cuda_allocate(Backend *self, size_t bytes, void **memory, kc_error *error) {
+    IN_CONTEXT(self);
     const cudaError_t result = cudaMalloc(memory, bytes);
     size_t available = 0, total = 0;
     char action[80] = "allocate memory";
@@ -47,16 +48,19 @@ static kc_status cuda_allocate(G_GNUC_UNUSED Backend *self, size_t bytes, void *
 }
 
 static void cuda_release(Backend *self, void *memory) {
+    IN_CONTEXT(self);
     cudaStreamSynchronize(stream_of(self)); // Queued work may still use it.
     cudaFree(memory);
 }
 
 static kc_status cuda_zero(Backend *self, void *memory, size_t bytes, kc_error *error) {
+    IN_CONTEXT(self);
     return cuda_check(cudaMemsetAsync(memory, 0, bytes, stream_of(self)), "clear memory", error);
 }
 
 static kc_status cuda_copy(Backend *self, void *to, const void *from, size_t bytes,
                            CopyDirection direction, kc_error *error) {
+    IN_CONTEXT(self);
     static const enum cudaMemcpyKind kinds[] = {
         [COPY_TO_DEVICE] = cudaMemcpyHostToDevice,
         [COPY_TO_HOST] = cudaMemcpyDeviceToHost,
@@ -70,6 +74,7 @@ static kc_status cuda_copy(Backend *self, void *to, const void *from, size_t byt
 
 // In this mode the recording puts no limits on what other threads do with the GPU.
 static kc_status cuda_record(Backend *self, kc_error *error) {
+    IN_CONTEXT(self);
     return cuda_check(cudaStreamBeginCapture(stream_of(self), cudaStreamCaptureModeThreadLocal),
                       "record a step", error);
 }
@@ -87,6 +92,7 @@ static kc_status launch_graph(Backend *self, cudaGraph_t graph, int64_t count, k
 }
 
 static kc_status cuda_replay(Backend *self, int64_t count, kc_error *error) {
+    IN_CONTEXT(self);
     cudaGraph_t graph = NULL;
     TRY(cuda_check(cudaStreamEndCapture(stream_of(self), &graph), "record a step", error));
     const kc_status status = count > 0 ? launch_graph(self, graph, count, error) : KC_OK;
@@ -94,11 +100,16 @@ static kc_status cuda_replay(Backend *self, int64_t count, kc_error *error) {
     return status;
 }
 
-static void cuda_close(Backend *self) {
-    Cuda *cuda = (Cuda *)self;
-    cuda_release(self, cuda->sort_scratch);
+static void leave_gpu(Cuda *cuda) {
+    IN_CONTEXT(cuda);
+    cuda_release(&cuda->backend, cuda->sort_scratch);
     blas_free(cuda);
     cudaStreamDestroy(cuda->stream);
+}
+
+static void cuda_close(Backend *self) {
+    Cuda *cuda = (Cuda *)self;
+    leave_gpu(cuda);
     compiler_free(cuda->compiler);
     g_free((char *)self->compiler);
     g_free(cuda);
@@ -173,11 +184,16 @@ kc_status kilochain_cuda_open(int place, Backend **backend, kc_error *error) {
                     "%s has compute capability %d.%d, and kilochain needs 7.5 or later; choose "
                     "another GPU in CUDA_VISIBLE_DEVICES, or use the CPU",
                     card.name, card.major, card.minor);
-    cudaStream_t stream = NULL;
+    cudaStream_t stream = NULL; // Making it gives this thread a context.
     TRY(cuda_check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "start", error));
+    Context context;
+    if (context_capture(&context, error) != KC_OK) {
+        cudaStreamDestroy(stream);
+        return error->status;
+    }
 
     Cuda *cuda = g_new(Cuda, 1);
-    *cuda = (Cuda){.backend = OPERATIONS, .stream = stream, .compiler = compiler_new(architecture)};
+    *cuda = (Cuda){OPERATIONS, context, stream, .compiler = compiler_new(architecture)};
     g_autofree char *compiler = compiler_describe(cuda->compiler);
     cuda->backend.compiler = g_strdup_printf("%s for %s", compiler, card.name);
     cuda->backend.traits = traits_of(&card);

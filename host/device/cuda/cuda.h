@@ -12,8 +12,16 @@
 typedef struct Compiler Compiler;
 typedef struct Blas Blas;
 
+// A context of the driver's, with its cuCtxPushCurrent and cuCtxPopCurrent.
+typedef struct {
+    void *handle;
+    int (*push)(void *handle);
+    int (*pop)(void **handle);
+} Context;
+
 typedef struct {
     Backend backend;
+    Context context;
     cudaStream_t stream; // All work goes here, in order. The default stream cannot be recorded.
     Compiler *compiler;
     Blas *blas; // NULL until the first product.
@@ -23,6 +31,16 @@ typedef struct {
 
 // Turns the result of a runtime call into a status. `action` completes "the GPU failed to ...".
 kc_status cuda_check(cudaError_t result, const char *action, kc_error *error);
+
+// Takes the context that is current in this thread.
+kc_status context_capture(Context *context, kc_error *error);
+const Context *context_enter(const Context *context);
+void context_leave(const Context *const *entered);
+
+// Opens each operation: until the end of the scope, this thread's calls go to the back end's GPU.
+#define IN_CONTEXT(self)                                                                           \
+    __attribute__((cleanup(context_leave), unused)) const Context *entered =                       \
+        context_enter(&((Cuda *)(self))->context)
 
 // `architecture` is the compute capability as NVRTC counts it: 90 for 9.0.
 Compiler *compiler_new(int architecture);

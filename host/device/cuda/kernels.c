@@ -12,7 +12,8 @@ typedef struct {
     GHashTable *kernels; // Those found so far, by name.
 } Module;
 
-kc_status cuda_load(G_GNUC_UNUSED Backend *self, Image image, void **module, kc_error *error) {
+kc_status cuda_load(Backend *self, Image image, void **module, kc_error *error) {
+    IN_CONTEXT(self);
     const void *code = g_bytes_get_data(image.bytes, NULL); // The driver keeps a copy.
     cudaLibrary_t library = NULL;
     TRY(cuda_check(cudaLibraryLoadData(&library, code, NULL, NULL, 0, NULL, NULL, 0),
@@ -23,6 +24,7 @@ kc_status cuda_load(G_GNUC_UNUSED Backend *self, Image image, void **module, kc_
 }
 
 void cuda_unload(Backend *self, void *module) {
+    IN_CONTEXT(self);
     Module *loaded = module;
     cudaStreamSynchronize(((Cuda *)self)->stream); // Its kernels may still be queued.
     cudaLibraryUnload(loaded->library);
@@ -30,8 +32,9 @@ void cuda_unload(Backend *self, void *module) {
     g_free(loaded);
 }
 
-kc_status cuda_find(G_GNUC_UNUSED Backend *self, void *module, const char *name, Kernel **kernel,
+kc_status cuda_find(Backend *self, void *module, const char *name, Kernel **kernel,
                     kc_error *error) {
+    IN_CONTEXT(self);
     Module *loaded = module;
     *kernel = g_hash_table_lookup(loaded->kernels, name);
     if (*kernel)
@@ -50,6 +53,7 @@ kc_status cuda_find(G_GNUC_UNUSED Backend *self, void *module, const char *name,
 
 kc_status cuda_measure_args(Backend *self, void *module, const char *name, size_t *bytes,
                             kc_error *error) {
+    IN_CONTEXT(self);
     Kernel *kernel = NULL;
     size_t offset = 0;
     TRY(cuda_find(self, module, name, &kernel, error));
@@ -58,6 +62,7 @@ kc_status cuda_measure_args(Backend *self, void *module, const char *name, size_
 }
 
 kc_status cuda_launch(Backend *self, Kernel *kernel, Grid grid, const void *args, kc_error *error) {
+    IN_CONTEXT(self);
     const int warp = self->traits.info.lanes;
     if (grid.threads < warp || grid.threads % warp != 0 || grid.threads > kernel->max_threads)
         return FAIL(error, KC_FAILED,

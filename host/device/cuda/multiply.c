@@ -56,6 +56,7 @@ void blas_free(Cuda *cuda) {
 
 // cuBLAS is column-major, so it sees each of our matrices transposed and is asked for c' = b' a'.
 kc_status cuda_multiply(Backend *self, const MatrixProduct *p, kc_error *error) {
+    IN_CONTEXT(self);
     Cuda *cuda = (Cuda *)self;
     if (!cuda->blas)
         TRY(blas_start(cuda, error));

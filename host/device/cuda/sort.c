@@ -27,6 +27,7 @@ static kc_status reserve_scratch(Cuda *cuda, size_t bytes, kc_error *error) {
 }
 
 kc_status cuda_sort(Backend *self, const RowSort *sort, kc_error *error) {
+    IN_CONTEXT(self);
     Cuda *cuda = (Cuda *)self;
     if (sort->length > INT32_MAX)
         return FAIL(error, KC_FAILED, "cannot sort more than %d values at once; keep fewer draws",

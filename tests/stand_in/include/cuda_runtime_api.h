@@ -32,7 +32,8 @@ enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpy
 enum cudaStreamCaptureMode { cudaStreamCaptureModeThreadLocal };
 enum cudaJitOption { cudaJitMaxRegisters };
 enum cudaLibraryOption { cudaLibraryBinaryIsPreserved };
-enum { cudaStreamNonBlocking = 1 };
+enum cudaDriverEntryPointQueryResult { cudaDriverEntryPointSuccess };
+enum { cudaEnableDefault, cudaStreamNonBlocking };
 
 typedef struct CUstream_st *cudaStream_t;
 typedef struct CUgraph_st *cudaGraph_t;
@@ -64,6 +65,9 @@ cudaError_t cudaGetDeviceCount(int *count);
 cudaError_t cudaSetDevice(int number);
 cudaError_t cudaGetDevice(int *number);
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *card, int number);
+cudaError_t cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned version,
+                                             unsigned long long flags,
+                                             enum cudaDriverEntryPointQueryResult *found);
 cudaError_t cudaGetLastError(void);
 const char *cudaGetErrorString(cudaError_t result);
 

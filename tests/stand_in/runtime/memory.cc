@@ -15,7 +15,6 @@ using namespace stand_in;
 
 namespace {
 
-constexpr size_t CAPACITY = size_t{4} << 30;
 constexpr size_t ALIGNMENT = 16; // The widest access of a thread. A card's 256 would hide overruns.
 constexpr size_t MARGIN = 64;    // The bytes before an allocation that are checked.
 const size_t PAGE = sysconf(_SC_PAGESIZE);
@@ -132,13 +131,14 @@ void stand_in::check_margins(const std::string &work) {
 cudaError_t cudaMalloc(void **memory, size_t bytes) {
     return api_call([&] {
         forbid_while_recording("allocate");
-        if (bytes > CAPACITY - bytes_in_use)
+        if (bytes > card_memory() - bytes_in_use)
             fail(cudaErrorMemoryAllocation, "out of memory");
         const size_t page_bytes = round_up(MARGIN + round_up(bytes, ALIGNMENT), PAGE);
         char *guard = map_closed(nullptr, page_bytes + 2 * PAGE), *pages = guard + PAGE;
         if (mprotect(pages, page_bytes, PROT_READ | PROT_WRITE) != 0)
             fail(cudaErrorMemoryAllocation, "out of memory");
-        std::memset(pages, POISON, page_bytes);
+        // No kernel reads it in a dry run, and an H100's worth would fill the host.
+        std::memset(pages, POISON, dry_run_folder() ? MIN(page_bytes, 16 << 20) : page_bytes);
         mprotect(pages, page_bytes, PROT_NONE);
         char *start = pages + page_bytes - round_up(bytes, ALIGNMENT);
         live[guard] = {pages, page_bytes, start, bytes};
@@ -163,8 +163,8 @@ cudaError_t cudaFree(void *memory) {
 
 cudaError_t cudaMemGetInfo(size_t *available, size_t *total) {
     return api_call([&] {
-        *available = CAPACITY - bytes_in_use;
-        *total = CAPACITY;
+        *available = card_memory() - bytes_in_use;
+        *total = card_memory();
     });
 }
 

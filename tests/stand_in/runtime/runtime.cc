@@ -30,6 +30,23 @@ namespace {
 std::recursive_mutex api_lock;
 thread_local std::string last_explanation;
 thread_local cudaStream_t recording_stream;
+thread_local int pushed_contexts; // The card has one, whose handle is the lock's address.
+
+int get_context(void **handle) {
+    *handle = &api_lock;
+    return 0;
+}
+
+int push_context(void *handle) {
+    pushed_contexts += handle == &api_lock;
+    return handle != &api_lock;
+}
+
+int pop_context(void **handle) {
+    if (pushed_contexts-- == 0)
+        g_error("stand-in: a context was popped that was never pushed");
+    return get_context(handle);
+}
 
 void run_queue(CUstream_st &stream) {
     const Queue work = std::move(stream.work);
@@ -62,6 +79,9 @@ void stand_in::fail(cudaError_t code, const std::string &explanation) {
 cudaError_t stand_in::api_call(const std::function<void()> &body) {
     const std::lock_guard<std::recursive_mutex> guard(api_lock);
     try {
+        // Without one, the call would go to whichever GPU other code last chose for this thread.
+        if (pushed_contexts == 0)
+            fail(cudaErrorInvalidValue, "the call was made outside the back end's context");
         body();
         return cudaSuccess;
     } catch (const Fault &fault) {
@@ -77,6 +97,8 @@ bool stand_in::machine_has(const char *oddity) {
 int stand_in::card_architecture() {
     return machine_has("old-card") ? 70 : machine_has("future-card") ? 990 : 90;
 }
+
+size_t stand_in::card_memory() { return size_t{dry_run_folder() ? 80U : 4U} << 30; }
 
 void stand_in::enqueue(cudaStream_t stream, std::function<void()> work) {
     if (!stream)
@@ -120,15 +142,25 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *card, int) {
     card->minor = card_architecture() % 10;
     // Two keep the default number of chains affordable. A dry run chooses tiles as an H100 would.
     card->multiProcessorCount = dry_run_folder() ? 132 : 2;
-    size_t available = 0;
-    return cudaMemGetInfo(&available, &card->totalGlobalMem);
+    card->totalGlobalMem = card_memory();
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned,
+                                             unsigned long long,
+                                             cudaDriverEntryPointQueryResult *) {
+    *function = g_str_equal(name, "cuCtxGetCurrent")    ? reinterpret_cast<void *>(get_context)
+                : g_str_equal(name, "cuCtxPushCurrent") ? reinterpret_cast<void *>(push_context)
+                : g_str_equal(name, "cuCtxPopCurrent")  ? reinterpret_cast<void *>(pop_context)
+                                                        : nullptr;
+    return cudaSuccess;
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned) {
-    return api_call([&] {
-        install_fault_handlers();
-        *stream = new CUstream_st;
-    });
+    const std::lock_guard<std::recursive_mutex> guard(api_lock);
+    install_fault_handlers();
+    *stream = new CUstream_st;
+    return cudaSuccess;
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {

@@ -26,12 +26,14 @@ struct Fault {
 std::string format(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
 [[noreturn]] void fail(cudaError_t code, const std::string &explanation);
 
-// Runs the body of an API call under the runtime's lock, and turns a Fault into its result.
+// Runs the body of an API call under the runtime's lock, and turns a Fault into its result. The
+// caller must have pushed its context.
 cudaError_t api_call(const std::function<void()> &body);
 
 // Whether $KILOCHAIN_STAND_IN_MACHINE asks for this oddity, such as "old-driver".
 bool machine_has(const char *oddity);
 int card_architecture();
+size_t card_memory(); // In a dry run an H100's, since it shapes some launches.
 
 void enqueue(cudaStream_t stream, std::function<void()> work);
 

@@ -1,8 +1,8 @@
 // Runs a kernel: one block at a time, with a fiber for each thread.
 //
 // A thread runs until it must wait for others, and the next is picked at random. So nothing orders
-// threads but their barriers and shuffles. Threads that
-// meet must have come by the same chain of calls, which is read from their frame pointers.
+// threads but their barriers and shuffles. Threads that meet must have come by the same chain of
+// calls, which is read from their frame pointers.
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <glib.h>
