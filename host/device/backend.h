@@ -57,12 +57,20 @@ struct Backend {
 kc_status cpu_backend_open(int threads, Backend **backend, kc_error *error);
 
 // The CUDA module exports one function of this type, under this name. `place` chooses among the
-// visible GPUs, counting round, for this thread.
-typedef kc_status CudaBackendOpen(int place, Backend **backend, kc_error *error);
+// visible GPUs, counting round, for this thread. A card with slow float64 can be refused before
+// anything is spent on starting it.
+typedef kc_status CudaBackendOpen(int place, bool needs_fast_float64, Backend **backend,
+                                  kc_error *error);
 #define CUDA_BACKEND_OPEN "kilochain_cuda_open"
 
+// What KC_DEVICE_AUTO decides by.
+typedef struct {
+    double cpu_seconds;
+    bool is_float32;
+} Workload;
+
 // That of device_open.
-kc_status backend_open(kc_device_options options, double cpu_seconds, Backend **backend,
+kc_status backend_open(kc_device_options options, Workload work, Backend **backend,
                        kc_error *error);
 
 // Takes ownership of the back end.

@@ -19,9 +19,11 @@ typedef struct {
 } DeviceTraits;
 
 // `cpu_seconds` estimates the job on one core; KC_DEVICE_AUTO takes the GPU if that repays its
-// start.
+// start, and if its float64 is fast or the job is in float32.
 kc_status device_open(kc_device_options options, double cpu_seconds, Device **device,
                       kc_error *error);
+kc_status device_open_for_float32(kc_device_options options, double cpu_seconds, Device **device,
+                                  kc_error *error);
 Device *device_ref(Device *device);
 void device_unref(Device *device);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Device, device_unref)

@@ -27,7 +27,8 @@ static kc_status train_network(kc_forecaster *forecaster, const kc_series *serie
     // The backward pass is twice the forward one.
     const double work = 3 * multiply_adds(&forecaster->architecture) * regimen->batch_size;
     g_autoptr(Device) device = NULL;
-    TRY(device_open(where, core_seconds(work * (double)regimen->steps), &device, error));
+    TRY(device_open_for_float32(where, core_seconds(work * (double)regimen->steps), &device,
+                                error));
     forecaster->info.device = device_traits(device)->info;
     initialise_weights(&forecaster->architecture, regimen->seed, forecaster->weights);
     g_autoptr(Arena) arena = arena_new();

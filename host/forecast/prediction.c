@@ -82,8 +82,8 @@ static const uint64_t *upload_streams(const Prediction *prediction) {
 kc_status prediction_open(Prediction *prediction, const kc_forecaster *forecaster,
                           const kc_forecast_options *options, kc_error *error) {
     const double work = forecaster->weights ? multiply_adds(&forecaster->architecture) : 0;
-    TRY(device_open(options->device, core_seconds(work * (double)prediction->count),
-                    &prediction->device, error));
+    TRY(device_open_for_float32(options->device, core_seconds(work * (double)prediction->count),
+                                &prediction->device, error));
     Arena *arena = prediction->arena;
     Device *device = arena_adopt(arena, prediction->device, (GDestroyNotify)device_unref);
     choose_levels(prediction, options);

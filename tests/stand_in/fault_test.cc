@@ -261,6 +261,20 @@ TEST_F(StandIn, UnfitMachinesAreToldWhatToChange) {
     }
 }
 
+TEST_F(StandIn, AutoTakesAGpuOnlyWhereItPays) {
+    const auto choice = [](auto open, kc_device_kind kind, double cpu_seconds) {
+        g_autoptr(Device) chosen = nullptr;
+        TestDevice::require(open({kind, 0}, cpu_seconds, &chosen, &error));
+        return device_traits(chosen)->info.kind;
+    };
+    EXPECT_EQ(choice(device_open, KC_DEVICE_AUTO, 1), KC_DEVICE_CPU);
+    EXPECT_EQ(choice(device_open, KC_DEVICE_AUTO, 1e9), KC_DEVICE_CUDA);
+    const Setting machine(MACHINE, "consumer-card");
+    EXPECT_EQ(choice(device_open, KC_DEVICE_AUTO, 1e9), KC_DEVICE_CPU);
+    EXPECT_EQ(choice(device_open, KC_DEVICE_CUDA, 1), KC_DEVICE_CUDA);
+    EXPECT_EQ(choice(device_open_for_float32, KC_DEVICE_AUTO, 1e9), KC_DEVICE_CUDA);
+}
+
 TEST_F(StandIn, OnlyANewProgramNeedsNvrtc) {
     ASSERT_EQ(failure_of("write"), "");
     const Setting machine(MACHINE, "no-nvrtc");

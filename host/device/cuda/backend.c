@@ -4,6 +4,8 @@
 enum {
     OLDEST_ARCHITECTURE = 75, // Turing, the oldest that CUDA 13 compiles for.
     WARP = 32,
+    // Float32's rate over float64's is 2 on cards made for computing, and 32 or more on the rest.
+    MOST_FLOAT64_SLOWDOWN = 8,
     MAX_BLOCK_THREADS = 1024,
     STATIC_SHARED_BYTES = 48 << 10,
     // What the sums over a team and a block declare, in kernels/portable/cuda.h.
@@ -133,6 +135,16 @@ static kc_status check_driver(int *count, kc_error *error) {
     return cuda_check(result, "start", error);
 }
 
+static kc_status check_float64(int number, kc_error *error) {
+    int slowdown = 0;
+    TRY(cuda_check(
+        cudaDeviceGetAttribute(&slowdown, cudaDevAttrSingleToDoublePrecisionPerfRatio, number),
+        "describe itself", error));
+    if (slowdown > MOST_FLOAT64_SLOWDOWN)
+        return FAIL(error, KC_FAILED, "the GPU runs float64 at 1/%d of its rate", slowdown);
+    return KC_OK;
+}
+
 static DeviceTraits traits_of(const struct cudaDeviceProp *card) {
     DeviceTraits traits = {
         .info = {.kind = KC_DEVICE_CUDA,
@@ -169,7 +181,8 @@ static const Backend OPERATIONS = {
 
 KC_API CudaBackendOpen kilochain_cuda_open;
 
-kc_status kilochain_cuda_open(int place, Backend **backend, kc_error *error) {
+kc_status kilochain_cuda_open(int place, bool needs_fast_float64, Backend **backend,
+                              kc_error *error) {
     int count = 0;
     TRY(check_driver(&count, error));
     if (place > 0) // Otherwise the choice stays with the program.
@@ -184,6 +197,8 @@ kc_status kilochain_cuda_open(int place, Backend **backend, kc_error *error) {
                     "%s has compute capability %d.%d, and kilochain needs 7.5 or later; choose "
                     "another GPU in CUDA_VISIBLE_DEVICES, or use the CPU",
                     card.name, card.major, card.minor);
+    if (needs_fast_float64)
+        TRY(check_float64(number, error));
     cudaStream_t stream = NULL; // Making it gives this thread a context.
     TRY(cuda_check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "start", error));
     Context context;

@@ -17,7 +17,8 @@ typedef struct {
 
 static kc_status open_device(Exchange *exchange, kc_error *error) {
     Served *served = exchange->served;
-    TRY(backend_open(*(const kc_device_options *)exchange->payload, 0, &served->backend, error));
+    TRY(backend_open(*(const kc_device_options *)exchange->payload, (Workload){0}, &served->backend,
+                     error));
     exchange->reply.made = served;
     exchange->reply.payload_bytes = sizeof(DeviceTraits);
     exchange->answer = g_memdup2(&served->backend->traits, sizeof(DeviceTraits));

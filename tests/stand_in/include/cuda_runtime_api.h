@@ -30,6 +30,7 @@ typedef enum {
 
 enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice };
 enum cudaStreamCaptureMode { cudaStreamCaptureModeThreadLocal };
+enum cudaDeviceAttr { cudaDevAttrSingleToDoublePrecisionPerfRatio };
 enum cudaJitOption { cudaJitMaxRegisters };
 enum cudaLibraryOption { cudaLibraryBinaryIsPreserved };
 enum cudaDriverEntryPointQueryResult { cudaDriverEntryPointSuccess };
@@ -65,6 +66,7 @@ cudaError_t cudaGetDeviceCount(int *count);
 cudaError_t cudaSetDevice(int number);
 cudaError_t cudaGetDevice(int *number);
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *card, int number);
+cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int number);
 cudaError_t cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned version,
                                              unsigned long long flags,
                                              enum cudaDriverEntryPointQueryResult *found);

@@ -146,6 +146,11 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *card, int) {
     return cudaSuccess;
 }
 
+cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr, int) {
+    *value = machine_has("consumer-card") ? 64 : 2;
+    return cudaSuccess;
+}
+
 cudaError_t cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned,
                                              unsigned long long,
                                              cudaDriverEntryPointQueryResult *) {
