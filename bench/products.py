@@ -10,7 +10,8 @@ import subprocess
 import sys
 
 from bench.common.posteriordb import Case
-from bench.common.program import kilochain
+from bench.common.program import gradient_rate, kilochain
+from bench.common.tables import figure, print_header, print_row
 from bench.sampling.cases import logistic
 
 SIZES = ["1000x25", "5000x20", "10000x100", "100000x100", "500x2000"]
@@ -29,13 +30,12 @@ def dgemm_rate(threads: int) -> float:
     return float(subprocess.check_output([sys.executable, "-c", DGEMM], env=environment))
 
 
-def gradient_rate(case: Case, entries: int, chains: int, threads: int, method: str) -> float:
+def rate_with(case: Case, entries: int, chains: int, threads: int, method: str) -> float:
     length = min(max(int(WORK / entries / chains), 5), 100)
     counts = f"--chains {chains} --warmup {length} --draws {length} --threads {threads}"
     os.environ["KILOCHAIN_PRODUCTS"] = method
     words = f"{counts} --max-depth 4 --seed 1 --device cpu".split()
-    fit = kilochain("sample", str(case.model), "--data", str(case.data), *words)
-    return float(fit["gradients"] / (fit["seconds"]["warmup"] + fit["seconds"]["sampling"]))
+    return gradient_rate(kilochain("sample", str(case.model), "--data", str(case.data), *words))
 
 
 def main() -> None:
@@ -46,19 +46,18 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1)
     options = parser.parse_args()
     dgemm = dgemm_rate(options.threads)
-    print(f"Threads: {options.threads}. DGEMM: {dgemm / 1e9:.1f} Gflop/s.\n")
-    print("| Size | Chains |", " | ".join(options.methods), "|")
-    print("|---|" + "--:|" * (1 + len(options.methods)))
+    print(f"Threads: {options.threads}. DGEMM: {dgemm / 1e9:.1f} Gflop/s.")
+    print_header("Size", "Chains", *options.methods)
     for size in options.sizes:
         rows, columns = map(int, size.split("x"))
         case = logistic(rows, columns)
         for chains in options.chains:
             rates = [
-                gradient_rate(case, rows * columns, chains, options.threads, method)
+                rate_with(case, rows * columns, chains, options.threads, method)
                 for method in options.methods
             ]
-            cells = [f"{rate:,.0f} ({4 * rows * columns * rate / dgemm:.0%})" for rate in rates]
-            print(f"| {rows:,} x {columns:,} | {chains} |", " | ".join(cells), "|", flush=True)
+            cells = [f"{figure(rate)} ({4 * rows * columns * rate / dgemm:.0%})" for rate in rates]
+            print_row(f"{rows:,} x {columns:,}", str(chains), *cells)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bench.common.program import kilochain
+from bench.common.tables import print_header, print_row
 
 SEEDS = (1, 2, 3)
 
@@ -68,17 +69,18 @@ def main() -> None:
     arguments = parser.parse_args()
     options = ["--device", arguments.device, "--threads", arguments.threads]
 
-    print("| chains x draws | variables | kind | ESS a draw | ms | ns a value |")
-    print("|---|---|---|---|---|---|")
+    print_header("Chains x draws", "Variables", "Kind", "ESS a draw", "ms", "ns a value")
     for case in CASES:
         fits = [sample(case, seed, options) for seed in SEEDS]
         seconds = statistics.median(fit["seconds"]["diagnostics"] for fit in fits)
         rows, length = fits[0]["variables"], case.chains * case.draws
-        print(
-            f"| {case.chains:,} x {case.draws:,} | {case.variables:,} | {case.kind} "
-            f"| {rows[-1]['ess_bulk'] / length:.2g} | {1e3 * seconds:.1f} "
-            f"| {1e9 * seconds / (length * len(rows)):.0f} |",
-            flush=True,
+        print_row(
+            f"{case.chains:,} x {case.draws:,}",
+            f"{case.variables:,}",
+            case.kind,
+            rows[-1]["ess_bulk"] / length,
+            1e3 * seconds,
+            1e9 * seconds / (length * len(rows)),
         )
 
 

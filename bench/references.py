@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bench.common.fits import sample
 from bench.common.posteriordb import Case, posteriors
-from bench.common.program import Refused
+from bench.common.program import Refused, sampling_seconds
 from bench.common.scores import disagreement, reference_moments
 
 
@@ -25,8 +25,7 @@ def judge(case: Case, seed: int) -> tuple[str, str]:
     miss = disagreement(draws, reference)
     if not report["converged"]:
         return "warned", f"{miss or 'agrees'}; {report['verdict']}"
-    seconds = report["seconds"]["warmup"] + report["seconds"]["sampling"]
-    return ("WRONG", miss) if miss else ("agrees", f"{seconds:.2f} s")
+    return ("WRONG", miss) if miss else ("agrees", f"{sampling_seconds(report):.2f} s")
 
 
 def main() -> int:

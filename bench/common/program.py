@@ -18,6 +18,15 @@ class Refused(Exception):
         return str(self).splitlines()[0].split(".stan:")[-1]
 
 
+def sampling_seconds(report: dict[str, Any]) -> float:
+    """Of warm-up and sampling, in a sampler's JSON object."""
+    return float(report["seconds"]["warmup"] + report["seconds"]["sampling"])
+
+
+def gradient_rate(report: dict[str, Any]) -> float:
+    return float(report["gradients"] / sampling_seconds(report))
+
+
 def kilochain(*arguments: str, stdin: str = "", cache: str | None = None) -> dict[str, Any]:
     """The command's JSON object. `cache` is a folder for compiled kernels."""
     command = [PROGRAM, *arguments, "--json"]

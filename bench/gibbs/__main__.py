@@ -25,6 +25,7 @@ import numpy as np
 from bench.common import cmdstan
 from bench.common.program import ROOT, kilochain
 from bench.common.scores import least_ess
+from bench.common.tables import print_header, print_row
 
 GALAXIES = ROOT / "models/galaxies/galaxies.csv"
 MARGINAL = ROOT / "models/investment/marginal.stan"
@@ -76,19 +77,18 @@ def run_cmdstan(data: Path, seed: int) -> Run:
 
 def compare(title: str, samplers: dict[str, Sampler], seeds: int) -> None:
     """Prints a table in which the first sampler is measured against each."""
-    print(f"\n| {title} | ESS/s | kilochain is faster by | ESS | seconds | mean |\n{'|---' * 6}|")
+    print_header(title, "ESS/s", "kilochain is faster by", "ESS", "Seconds", "Mean")
     ours = 0.0
     for name, sampler in samplers.items():
         try:
             runs = [sampler(seed) for seed in range(1, seeds + 1)]
         except (OSError, subprocess.CalledProcessError, SystemExit) as failure:
-            print(f"| {name} | cannot run: {failure} |")
+            print_row(name, f"cannot run: {failure}")
             continue
         run = sorted(runs, key=lambda run: run.ess / run.seconds)[(seeds - 1) // 2]
         rate = run.ess / run.seconds
         ours = ours or rate
-        cells = f"{rate:,.1f} | {ours / rate:,.1f} | {run.ess:,.0f} | {run.seconds:.2f}"
-        print(f"| {name} | {cells} | {run.mean:.4g} |", flush=True)
+        print_row(name, rate, ours / rate, run.ess, run.seconds, f"{run.mean:.4g}")
 
 
 def mixture(folder: Path, seeds: int) -> None:
@@ -126,12 +126,12 @@ def time_command(title: str, *words: str) -> None:
     began = time.perf_counter()
     report = kilochain(*words, "--device", "cpu", "--seed", "1")
     verdict = "converged" if report["converged"] else "not converged"
-    print(f"| {title} | {time.perf_counter() - began:.1f} | {verdict} |", flush=True)
+    print_row(title, time.perf_counter() - began, verdict)
 
 
 def large(folder: Path, _: int) -> None:
     """Whole commands with default options, on all cores."""
-    print("\n| large inputs | seconds on the clock | verdict |\n|---|---|---|")
+    print_header("Large inputs", "Seconds on the clock", "Verdict")
     generator, path = np.random.default_rng(1), folder / "large.csv"
     for count in (10_000, 1_000_000):
         means = generator.choice([10, 20, 24], count, p=[0.2, 0.5, 0.3])
@@ -156,4 +156,5 @@ def main() -> None:
             parts[name](Path(folder), arguments.seeds)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -15,6 +15,7 @@ import numpy as np
 
 from bench.common.posteriordb import Case, posteriors
 from bench.common.program import ROOT
+from bench.common.tables import print_header, print_row
 from bench.kernels import generated
 from bench.kernels.compiled import MAX_WARPS, Kernel, dry_run
 from bench.sampling.cases import BASEBALL, logistic
@@ -66,8 +67,8 @@ def jobs(folder: Path, posteriordb: Path | None) -> list[Job]:
         Job(large.title, large.words, "split_rows split_outer nuts_advance", 2 * 100_000 * 100),
         *(sample(cases[name], 4096) for name in POSTERIORS if name in cases),
         Job(
-            "galaxies, 16,384 chains",
-            ["mixture", models / "galaxies/galaxies.csv", "--chains", 16384, "--draws", 1],
+            "galaxies, 65,536 chains",
+            ["mixture", models / "galaxies/galaxies.csv", "--chains", 65536, "--draws", 1],
             "mixture_sweep",
         ),
         Job(
@@ -111,15 +112,14 @@ def print_rows(job: Job, folder: Path) -> None:
     kernels = dry_run([str(word) for word in job.words], job.kernels.split(), folder)
     for kernel in kernels:
         sizes = kernel.registers, kernel.spilled, kernel.stack, kernel.shared
-        cells = [
+        print_row(
             job.title if kernel == kernels[0] else "",
             f"`{kernel.name}`",
             f"{kernel.blocks:,} x {kernel.threads}",
             *(f"{size:,}" for size in sizes),
             f"{kernel.resident_warps() / MAX_WARPS:.0%}",
             *gradient_cells(kernel, job, kernels),
-        ]
-        print("|", " | ".join(cells), "|", flush=True)
+        )
 
 
 def main() -> None:
@@ -130,7 +130,7 @@ def main() -> None:
     options = parser.parse_args()
     build = ["cmake", "--build", str(ROOT / "build"), "--target", "stand_in"]
     subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
-    print("|", " | ".join(HEADINGS), "|\n|---|---|" + "--:|" * (len(HEADINGS) - 2))
+    print_header(*HEADINGS)
     with tempfile.TemporaryDirectory() as scratch:
         for job in jobs(Path(scratch), options.posteriordb):
             if options.only in job.title:

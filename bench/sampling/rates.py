@@ -5,7 +5,7 @@ import math
 import statistics
 
 from bench.common.posteriordb import Case
-from bench.common.program import PROGRAM
+from bench.common.program import PROGRAM, gradient_rate, sampling_seconds
 from bench.common.tables import print_header, print_row
 from bench.common.usage import usage
 from bench.sampling.contest import OURS, Entrant, run_apart
@@ -46,9 +46,8 @@ def own_rates(case: Case, options: str) -> tuple[float, float, float, float]:
     command = [PROGRAM, "sample", case.model, "--data", case.data_file(), "--device", "cpu"]
     used = usage([*command, "--json", *options.split()])
     report = json.loads(used.output)
-    seconds = report["seconds"]["warmup"] + report["seconds"]["sampling"]
     ess = min(row["ess_bulk"] for row in report["variables"] if row["ess_bulk"])
-    return report["gradients"] / seconds, ess / seconds, used.seconds, used.megabytes
+    return gradient_rate(report), ess / sampling_seconds(report), used.seconds, used.megabytes
 
 
 def vary_chains(case: Case, seeds: int) -> None:

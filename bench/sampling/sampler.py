@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from bench.common.fits import sample
 from bench.common.posteriordb import Case
+from bench.common.program import sampling_seconds
 from bench.common.scores import Draws
 
 CORES = len(os.sched_getaffinity(0))
@@ -49,7 +50,6 @@ def open_kilochain(case: Case) -> Sampler:
         if job.is_for_gradients:
             options += f" --warmup {draws} --max-depth {SHALLOW_DEPTH}"
         report, values = sample(case.model, case.data_file(), *options.split())
-        seconds = report["seconds"]
-        return Run(values, seconds["warmup"] + seconds["sampling"], report["gradients"])
+        return Run(values, sampling_seconds(report), report["gradients"])
 
     return run
