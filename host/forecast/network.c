@@ -10,8 +10,18 @@ static const float ANCHORED_CONSTANT = 4;
 
 static int64_t blocks_for(int64_t count, int size) { return (count + size - 1) / size; }
 
-Grid elementwise_grid(int64_t count) {
-    return (Grid){blocks_for(count, ELEMENTS_PER_BLOCK), ELEMENTWISE_THREADS};
+// A GPU's thread waits for memory at each of its items in turn, so there it has just one. A core
+// needs thousands to repay its waking.
+int elements_per_block(const Device *device) {
+    return device_traits(device)->max_team > 1 ? ELEMENTWISE_THREADS : 4096;
+}
+
+static int rows_per_block(const Device *device) {
+    return device_traits(device)->max_team > 1 ? 1 : 32;
+}
+
+Grid elementwise_grid(const Device *device, int64_t count) {
+    return (Grid){blocks_for(count, elements_per_block(device)), ELEMENTWISE_THREADS};
 }
 
 Grid window_grid(int64_t windows) { return (Grid){windows, WINDOW_THREADS}; }
@@ -165,11 +175,15 @@ static Matrix last_map(const Network *network, float *vector, float *folded) {
 
 static void rectify(const Network *network, int l, Kernel *kernel, bool is_training) {
     const Activations *layer = &network->layers[l];
-    RectifyArgs args = {network->rows, network->architecture.widths[l], layer->rectified,
-                        layer->gradients, is_training ? network->dropout : (Dropout){0}};
+    RectifyArgs args = {network->rows,
+                        network->architecture.widths[l],
+                        rows_per_block(network->device),
+                        layer->rectified,
+                        layer->gradients,
+                        is_training ? network->dropout : (Dropout){0}};
     args.dropout.seed += l;
     device_launch(network->device, kernel,
-                  (Grid){blocks_for(args.rows, ROWS_PER_RECTIFIER), ELEMENTWISE_THREADS}, &args);
+                  (Grid){blocks_for(args.rows, args.rows_per_block), ELEMENTWISE_THREADS}, &args);
 }
 
 // Forwards without a gradient, backwards with one.

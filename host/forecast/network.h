@@ -50,8 +50,9 @@ void network_predict(Network *network, float *weights, const Window *windows, in
 kc_status mean_of_totals(Device *device, const Total *totals, int64_t count, double *mean,
                          kc_error *error);
 
-// For kernels that take ELEMENTS_PER_BLOCK items a block, and those that take one window.
-Grid elementwise_grid(int64_t count);
+// For kernels whose blocks take so many elements each, and those that take one window.
+int elements_per_block(const Device *device);
+Grid elementwise_grid(const Device *device, int64_t count);
 Grid window_grid(int64_t windows);
 
 #endif

@@ -39,10 +39,14 @@ Trainer *trainer_new(Device *device, Arena *arena, const kc_series *series,
                  .square = new_zeros(device, arena, layout->trained),
                  .gradient = gradient,
                  .count = layout->trained,
+                 .per_block = elements_per_block(device),
                  .step = step,
                  .schedule = {.rate = regimen->rate, .cooling_from = INT64_MAX},
                  .weight_decay = regimen->weight_decay},
-        .averaging = {.weights = weights, .count = layout->total, .step = step},
+        .averaging = {.weights = weights,
+                      .count = layout->total,
+                      .per_block = elements_per_block(device),
+                      .step = step},
         .draw_kernel = device_kernel(device, "kernels/forecast/windows.c", "forecast_draw_windows"),
         .adam_kernel = device_kernel(device, "kernels/forecast/layers.c", "forecast_adam"),
         .average_kernel = device_kernel(device, "kernels/forecast/layers.c", "forecast_average"),
@@ -78,11 +82,12 @@ void trainer_learn(Trainer *trainer) {
     network_forward(trainer->network, trainer->weights, trainer->draw.windows, true);
     network_loss(trainer->network);
     network_backward(trainer->network, trainer->weights, trainer->gradient);
-    device_launch(trainer->device, trainer->adam_kernel, elementwise_grid(trainer->adam.count),
-                  &trainer->adam);
+    device_launch(trainer->device, trainer->adam_kernel,
+                  elementwise_grid(trainer->device, trainer->adam.count), &trainer->adam);
     if (trainer->averaging.average)
         device_launch(trainer->device, trainer->average_kernel,
-                      elementwise_grid(trainer->averaging.count), &trainer->averaging);
+                      elementwise_grid(trainer->device, trainer->averaging.count),
+                      &trainer->averaging);
 }
 
 static void take_step(void *context) {

@@ -26,8 +26,8 @@ DEVICE uint32_t scramble(uint32_t x) {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare.
 #define FOR_ROWS(row)                                                                              \
-    for (int64_t row = block * ROWS_PER_RECTIFIER;                                                 \
-         row < min_index((block + 1) * ROWS_PER_RECTIFIER, args->rows); row++)
+    for (int64_t row = block * args->rows_per_block;                                               \
+         row < min_index((block + 1) * args->rows_per_block, args->rows); row++)
 // NOLINTEND(bugprone-macro-parentheses)
 
 KERNEL(forecast_rectify, RectifyArgs) {
@@ -132,12 +132,12 @@ KERNEL(forecast_adam, AdamArgs) {
     const float stride = rate * root / -expm1f(step * logf(ADAM_BETA1));
     const float epsilon = ADAM_EPSILON * root, kept = 1 - rate * args->weight_decay;
 
-    const int64_t first = block * ELEMENTS_PER_BLOCK;
+    const int64_t first = block * args->per_block;
     float *weights = args->weights + first, *mean = args->mean + first;
     float *square = args->square + first;
     const float *gradient = args->gradient + first;
     VECTORISE()
-    FOR_BLOCK (i, share_of(block, ELEMENTS_PER_BLOCK, args->count)) {
+    FOR_BLOCK (i, share_of(block, args->per_block, args->count)) {
         const float g = fabsf(gradient[i]) + 1e4F * NEGLIGIBLE;
         const float m = ADAM_BETA1 * mean[i] + (1 - ADAM_BETA1) * gradient[i];
         const float v = square[i] + (1 - ADAM_BETA2) * (g * g - square[i]);
@@ -149,9 +149,9 @@ KERNEL(forecast_adam, AdamArgs) {
 
 KERNEL(forecast_average, AverageArgs) {
     const float rate = AVERAGE_ORDER / ((float)*args->step + AVERAGE_ORDER - 1);
-    const float *weights = args->weights + block * ELEMENTS_PER_BLOCK;
-    float *average = args->average + block * ELEMENTS_PER_BLOCK;
+    const float *weights = args->weights + block * args->per_block;
+    float *average = args->average + block * args->per_block;
     VECTORISE()
-    FOR_BLOCK (i, share_of(block, ELEMENTS_PER_BLOCK, args->count))
+    FOR_BLOCK (i, share_of(block, args->per_block, args->count))
         average[i] += rate * (weights[i] - average[i]);
 }

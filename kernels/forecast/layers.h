@@ -4,7 +4,7 @@
 
 #include "kernels/types.h"
 
-enum { ELEMENTS_PER_BLOCK = 4096, ROWS_PER_RECTIFIER = 32, COLUMNS_PER_BLOCK = 32 };
+enum { COLUMNS_PER_BLOCK = 32 }; // Of batch normalisation.
 
 // Dropout (Srivastava and others, 2014) zeroes a share of the activations, anew at each step.
 typedef struct {
@@ -15,20 +15,21 @@ typedef struct {
 
 typedef struct {
     int rows, width;
+    int rows_per_block;
     float *activations; // [rows][width + 1]
     float *gradients;   // [rows][width + 1]
     Dropout dropout;
 } RectifyArgs;
 
-// Batch normalisation as in PyTorch. Each pair of rows below is [2][width].
+// Batch normalisation as in PyTorch. Each of the last four arrays is [2][width].
 typedef struct {
     int rows, width, stride;
     bool is_training;
     const float *inputs;    // [rows][stride]
     float *outputs;         // [rows][stride]
     float *gradients;       // [rows][stride], of the outputs and then of the inputs.
-    const float *affine;    // Gain and bias.
-    float *affine_gradient; //
+    const float *affine;    // Gain and bias,
+    float *affine_gradient; // and their gradients.
     float *running;         // Mean and variance over past batches.
     float *moments;         // Mean and 1 / sd of this batch.
 } NormaliseArgs;
@@ -44,7 +45,7 @@ typedef struct {
 typedef struct {
     float *weights, *mean, *square; // [count]
     const float *gradient;          // [count]
-    int64_t count;
+    int64_t count, per_block;
     const int64_t *step;
     Schedule schedule;
     float weight_decay;
@@ -54,7 +55,7 @@ typedef struct {
 typedef struct {
     const float *weights; // [count]
     float *average;       // [count]
-    int64_t count;
+    int64_t count, per_block;
     const int64_t *step;
 } AverageArgs;
 
