@@ -146,7 +146,7 @@ static kc_status reduce_window(const kc_fit *fit, const Reduction *reduction, Ba
         device_launch(device, device_kernel(device, MIXING, "reduce_mixing"),
                       reduce_grid(SERIES_COUNT * batch->columns, batch->shape.length), batch);
         device_launch(device, device_kernel(device, MIXING, "reduce_screen"),
-                      chunk_grid(batch->shape.chains), batch);
+                      (Grid){chunks_of(batch->shape.chains, SCREEN_CHUNK), SCREEN_CHUNK}, batch);
         TRY(device_finish(device, error));
     }
     batch->columns = most;

@@ -68,7 +68,8 @@ static kc_status reduce_likelihood(const kc_fit *fit, const Variable *variable, 
         TRY(fit_window(fit, variable->first_column + done, width, window, &columns, error));
         device_launch(device, log_mean, reduce_grid(width, length),
                       &(LikelihoodArgs){columns, width, length, means + done});
-        device_launch(device, device_kernel(device, TOTALS, "reduce_row_sums"), totals_grid(length),
+        device_launch(device, device_kernel(device, TOTALS, "reduce_row_sums"),
+                      (Grid){chunks_of(length, ROW_SUMS_CHUNK), ROW_SUMS_CHUNK},
                       &(LikelihoodArgs){columns, width, length, sums});
         TRY(device_finish(device, error));
     }

@@ -12,6 +12,7 @@
 enum {
     REDUCE_THREADS = 256, // In a block, at most.
     REDUCE_CHUNK = 8192,  // Values that a block takes, where blocks share a column.
+    SCREEN_CHUNK = 256,   // Chains that a block screens.
     SPLIT_ROWS = 8,       // Rows that a thread moves at a time: a cache line of one chain.
     DIRECT_LAGS = 64,     // Later lags come from a Fourier transform.
 };

@@ -136,19 +136,23 @@ KERNEL(reduce_mixing, Batch) {
 }
 
 // A block takes a chunk of the chains, and keeps each one's worst showing in a judged column.
+// Nothing is stored until the last column, so the loads need not wait for each other.
 KERNEL(reduce_screen, Batch) {
-    for (int64_t column = 0; column < args->columns; column++) {
-        FOR_CHUNK (chain, block, REDUCE_CHUNK, args->shape.chains) {
-            const ChainScreen *screen = &args->screens[column * args->shape.chains + chain];
-            ChainScreen *worst = &args->worst[chain];
-            if (screen->distance > worst->distance) {
-                worst->distance = screen->distance;
-                worst->distance_column = screen->distance_column;
+    const int64_t chains = args->shape.chains;
+    FOR_CHUNK (chain, block, SCREEN_CHUNK, chains) {
+        ChainScreen worst = args->worst[chain];
+        FEW_AT_ONCE
+        for (int64_t column = 0; column < args->columns; column++) {
+            const ChainScreen screen = args->screens[column * chains + chain];
+            if (screen.distance > worst.distance) {
+                worst.distance = screen.distance;
+                worst.distance_column = screen.distance_column;
             }
-            if (screen->motion < worst->motion) {
-                worst->motion = screen->motion;
-                worst->motion_column = screen->motion_column;
+            if (screen.motion < worst.motion) {
+                worst.motion = screen.motion;
+                worst.motion_column = screen.motion_column;
             }
         }
+        args->worst[chain] = worst;
     }
 }

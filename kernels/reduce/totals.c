@@ -34,12 +34,30 @@ KERNEL(reduce_sampler_totals, SamplerArgs) {
         args->totals[block] = totals;
 }
 
-// A block takes a chunk of the draws, and adds each one's columns to its sum.
-KERNEL(reduce_row_sums, LikelihoodArgs) {
+// Adds `count` columns, from `first` on, to the sums of a chunk of the draws.
+ALWAYS_INLINE void add_columns(const LikelihoodArgs *args, int64_t chunk, int64_t first,
+                               int count) {
+    const int64_t length = args->length;
+    const double *READ_ONLY columns = args->columns + first * length;
     double *RESTRICT sums = args->results;
-    for (int64_t column = 0; column < args->count; column++)
-        FOR_CHUNK (i, block, TOTALS_CHUNK, args->length)
-            sums[i] += args->columns[column * args->length + i];
+    FOR_CHUNK (i, chunk, ROW_SUMS_CHUNK, length) {
+        double sum = sums[i];
+        UNROLL
+        for (int k = 0; k < count; k++)
+            sum += columns[k * length + i];
+        sums[i] = sum;
+    }
+}
+
+// A block takes a chunk of the draws, and adds each one's columns to its sum, in their order.
+// Taking several at once gives a thread that many loads in flight.
+KERNEL(reduce_row_sums, LikelihoodArgs) {
+    enum { COLUMNS_AT_ONCE = 8 };
+    int64_t column = 0;
+    for (; column + COLUMNS_AT_ONCE <= args->count; column += COLUMNS_AT_ONCE)
+        add_columns(args, block, column, COLUMNS_AT_ONCE);
+    for (; column < args->count; column++)
+        add_columns(args, block, column, 1);
 }
 
 // A block takes a column, and finds the log of the mean of its exponentials.

@@ -4,7 +4,8 @@
 
 #include "kernels/types.h"
 
-enum { TOTALS_CHUNK = 4096 };
+// The draws that a block takes: of the sampler's statistics, and to sum over all columns.
+enum { TOTALS_CHUNK = 4096, ROW_SUMS_CHUNK = 256 };
 
 typedef struct {
     double divergences, max_depth_hits;
