@@ -12,6 +12,7 @@
 //   UNROLL                          before a hot loop of a few rounds, fixed in number
 //   KEEP_ROLLED                     before a long fixed loop that would be slow to compile flat
 //   FEW_AT_ONCE                     before a loop over a vector, to keep it out of GPU registers
+//   FOR_STREAM(i, count)            FOR_BLOCK over a long array, with several loads in flight
 //   prefetch(address)               starts bringing it to a CPU's cache; any address is safe
 //   thread_rank(), thread_count()
 //   block_sync()                    all threads of the block must call it

@@ -17,6 +17,7 @@
 #define UNROLL PRAGMA(GCC unroll 16)
 #define KEEP_ROLLED
 #define FEW_AT_ONCE
+#define FOR_STREAM FOR_BLOCK
 #define KERNEL(name, Args)                                                                         \
     __attribute__((visibility("default"))) int64_t name##_args_bytes(void) {                       \
         return sizeof(Args);                                                                       \

@@ -22,6 +22,12 @@
 #define KEEP_ROLLED _Pragma("unroll 1")
 #define FEW_AT_ONCE _Pragma("unroll 4")
 
+// With a test after every round, as FOR_BLOCK has, each load would wait for the one before.
+#define FOR_STREAM(i, count)                                                                       \
+    FEW_AT_ONCE for (int64_t i = thread_rank(),                                                    \
+                     rounds = ((count)-i + thread_count() - 1) / thread_count();                   \
+                     rounds > 0; rounds--, i += thread_count())
+
 // Each of 256 threads can have all 255 registers. In a larger tile the compiler must use fewer.
 // Asking for just one block to fit keeps it from spilling registers to make room for more.
 #ifdef TILE_IS_CROWDED

@@ -19,15 +19,15 @@ typedef struct {
 } Lags;
 
 // This thread's part of the dot product.
-DEVICE double partial_dot(const double *a, const double *b, int64_t count) {
+COLD double partial_dot(const double *a, const double *b, int64_t count) {
     double sum = 0;
     VECTORISE(reduction(+ : sum))
-    FOR_BLOCK (i, count)
+    FOR_STREAM (i, count)
         sum += a[i] * b[i];
     return sum;
 }
 
-DEVICE void sum_next_lags(Lags *lags) {
+COLD void sum_next_lags(Lags *lags) {
     enum { STEP = 8 };
     const int64_t width = lags->shape->sequences;
     const int64_t rows = lags->shape->rows - lags->known;
@@ -37,7 +37,7 @@ DEVICE void sum_next_lags(Lags *lags) {
     const int64_t common = max_index(rows - (STEP - 1), 0) * width;
     double s0 = 0, s1 = 0, s2 = 0, s3 = 0, s4 = 0, s5 = 0, s6 = 0, s7 = 0;
     VECTORISE(reduction(+ : s0, s1, s2, s3, s4, s5, s6, s7))
-    FOR_BLOCK (i, common) {
+    FOR_STREAM (i, common) {
         s0 += early[i] * late[i];
         s1 += early[i] * late[i + width];
         s2 += early[i] * late[i + 2 * width];
@@ -48,6 +48,7 @@ DEVICE void sum_next_lags(Lags *lags) {
         s7 += early[i] * late[i + 7 * width];
     }
     const double sums[STEP] = {s0, s1, s2, s3, s4, s5, s6, s7};
+    KEEP_ROLLED
     for (int k = 0; k < min_index(STEP, rows); k++) {
         const double rest =
             partial_dot(early + common, late + common + k * width, (rows - k) * width - common);

@@ -1,5 +1,7 @@
 // Comparisons between the chains of one series: what thousands of short chains can show and a few
 // long ones cannot. All threads of a block must call these functions together.
+//
+// Those with many callers are COLD: on a GPU, compiling this is the longest part of a first run.
 #ifndef KILOCHAIN_KERNELS_REDUCE_CHAINS_H
 #define KILOCHAIN_KERNELS_REDUCE_CHAINS_H
 
@@ -29,8 +31,8 @@ ALWAYS_INLINE void add_spans(const SplitShape *shape, const double *values, int 
 
 // Fills means[span] with the mean over some rows of each sequence, repeated to fill the span; or,
 // for `of_steps`, with the mean squared step from each of those rows to the next.
-ALWAYS_INLINE void sequence_means(const SplitShape *shape, const double *series, int64_t rows,
-                                  bool of_steps, double *means) {
+ALWAYS_INLINE void average_rows(const SplitShape *shape, const double *series, int64_t rows,
+                                bool of_steps, double *means) {
     const int64_t width = shape->sequences, span = shape->span, count = rows * width;
     FOR_BLOCK (j, span)
         means[j] = 0;
@@ -50,7 +52,12 @@ ALWAYS_INLINE void sequence_means(const SplitShape *shape, const double *series,
     block_sync();
 }
 
-DEVICE double mean_of(const double *values, int64_t count) {
+COLD void sequence_means(const SplitShape *shape, const double *series, int64_t rows,
+                         double *means) {
+    average_rows(shape, series, rows, false, means);
+}
+
+COLD double mean_of(const double *values, int64_t count) {
     double sum = 0;
     VECTORISE(reduction(+ : sum))
     FOR_BLOCK (i, count)
@@ -59,7 +66,7 @@ DEVICE double mean_of(const double *values, int64_t count) {
 }
 
 // NaN for a single pair.
-DEVICE double covariance_of(const double *a, const double *b, int64_t count) {
+COLD double covariance_of(const double *a, const double *b, int64_t count) {
     const double mean_a = mean_of(a, count), mean_b = a == b ? mean_a : mean_of(b, count);
     double sum = 0;
     VECTORISE(reduction(+ : sum))
@@ -95,8 +102,8 @@ DEVICE void compare_superchains(const SplitShape *shape, const double *chain_mea
 DEVICE void compare_ends(const SplitShape *shape, const double *series, double *early, double *late,
                          Mixing *mixing) {
     const int64_t chains = shape->chains, rows = max_index(shape->rows / 2, 1);
-    sequence_means(shape, series, rows, false, early);
-    sequence_means(shape, series + (shape->rows - rows) * shape->sequences, rows, false, late);
+    sequence_means(shape, series, rows, early);
+    sequence_means(shape, series + (shape->rows - rows) * shape->sequences, rows, late);
     const double *first = early, *last = late + shape->sequences - chains;
     mixing->drift = mean_of(last, chains) - mean_of(first, chains);
     mixing->first_variance = variance_of(first, chains);
@@ -124,7 +131,7 @@ DEVICE void screen_positions(int64_t chains, const double *means, double varianc
 // Fills in how much each chain moves beside the others. Overwrites steps[span].
 DEVICE void screen_motion(const SplitShape *shape, const double *series, double *steps,
                           ChainScreen *screens) {
-    sequence_means(shape, series, shape->rows - 1, true, steps);
+    average_rows(shape, series, shape->rows - 1, true, steps);
     const double usual = mean_of(steps, shape->sequences);
     FOR_BLOCK (chain, shape->chains)
         screens[chain].motion =
@@ -133,12 +140,12 @@ DEVICE void screen_motion(const SplitShape *shape, const double *series, double 
 
 // The mean acceptance of the transitions that start from a score beyond -cut or beyond cut,
 // whichever is less. NaN if both are too few to tell.
-DEVICE double tail_acceptance(const SplitShape *shape, const double *scores,
-                              const double *acceptance, double cut) {
+COLD double tail_acceptance(const SplitShape *shape, const double *scores, const double *acceptance,
+                            double cut) {
     enum { LEAST_TRANSITIONS = 30 };
     double low = 0, high = 0, low_sum = 0, high_sum = 0;
     VECTORISE(reduction(+ : low, high, low_sum, high_sum))
-    FOR_BLOCK (i, shape->kept - shape->sequences) {
+    FOR_STREAM (i, shape->kept - shape->sequences) {
         const double is_low = scores[i] < -cut ? 1 : 0, is_high = scores[i] > cut ? 1 : 0;
         low += is_low;
         high += is_high;

@@ -51,7 +51,7 @@ DEVICE void measure_likelihood(const LooArgs *args, const Column *column, LooTer
     terms->lpd = column->range.greatest + log(mean_of(column->spare, column->length));
 
     Series series = series_in(shape, args->twiddles, column->spare, column->work);
-    sequence_means(shape, series.values, shape->rows, false, series.means);
+    sequence_means(shape, series.values, shape->rows, series.means);
     const double ess = effective_size(&series.lags, take_spread(&series));
     terms->r_eff = isnan(ess) ? 1 : ess / column->length;
     block_sync();

@@ -75,11 +75,11 @@ DEVICE void take_moments(const double *sorted, int64_t count, Marginal *marginal
     const double shift = isfinite(sorted[count / 2]) ? sorted[count / 2] : 0;
     double sum = 0, squares = 0, fourths = 0;
     VECTORISE(reduction(+ : sum))
-    FOR_BLOCK (i, count)
+    FOR_STREAM (i, count)
         sum += sorted[i] - shift;
     const double mean = shift + block_sum(sum) / count;
     VECTORISE(reduction(+ : squares, fourths))
-    FOR_BLOCK (i, count) {
+    FOR_STREAM (i, count) {
         const double square = (sorted[i] - mean) * (sorted[i] - mean);
         squares += square;
         fourths += square * square;

@@ -105,7 +105,7 @@ DEVICE void measure(const Batch *batch, Subject *subject, Mixing *mixing) {
     const bool is_score = subject->kind == SERIES_BULK || subject->kind == SERIES_FOLDED;
     if (!is_score)
         derive(subject, shape->kept);
-    sequence_means(shape, series->values, shape->rows, false, series->means);
+    sequence_means(shape, series->values, shape->rows, series->means);
     if (is_score && batch->is_judged[batch->first + subject->column])
         compare_scores(batch, subject, mixing);
 
