@@ -154,6 +154,13 @@ TEST(Increments, DropConstantsOnlyWhereStanDoes) {
             << kept;
 }
 
+TEST(Increments, ChooseADensityOrAMassByTheVariate) {
+    StanProgram program(
+        "functions { real own_lpdf(real y) { return y; } real own_lpmf(int y) { return 10 * y; } }"
+        "model { 0.5 ~ own(); 2 ~ own(); }");
+    EXPECT_TRUE(close_to(program.interpreted({}), 20.5, 0));
+}
+
 TEST(Increments, ReduceNothingToZero) {
     StanProgram program(
         "functions { real part(array[] real y, int a, int b, real x) { return x * y[1]; } }"

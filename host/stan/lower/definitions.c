@@ -32,7 +32,7 @@ static void check_statement(Lowering *l, const Stmt *stmt) {
     }
     check_expression(l, stmt->target);
     if (stmt->kind == STMT_TILDE) {
-        density_of(l, stmt->value);
+        density_of(l, stmt->value, BASE_REAL);
         check_expressions(l, stmt->value->args);
     } else {
         check_expression(l, stmt->value);

@@ -92,11 +92,12 @@ static void truncate_at(Lowering *l, const Stmt *stmt, Values args, const char *
 
 static void lower_tilde(Lowering *l, const Stmt *stmt) {
     const Expr *call = stmt->value;
-    const char *density = density_of(l, call);
+    const Value *variate = lower_expression(l, stmt->target);
+    const char *density = density_of(l, call, variate->type.base);
     require_function(l, call->at, density);
     const Values args = values_new(l, call->args.count + 1);
     for (int i = 0; i < args.count; i++) {
-        args.items[i] = lower_expression(l, i == 0 ? stmt->target : call->args.items[i - 1]);
+        args.items[i] = i == 0 ? variate : lower_expression(l, call->args.items[i - 1]);
         if (stmt->is_truncated)
             args.items[i] = settled(l, args.items[i]);
     }

@@ -147,13 +147,14 @@ const char *normalised_name(Lowering *l, const char *name) {
     return arena_printf(l->arena, "%.*s%s", stem, name, name + stem + 1);
 }
 
-const char *density_of(Lowering *l, const Expr *distribution) {
+const char *density_of(Lowering *l, const Expr *distribution, BaseType variate) {
     const char *name = distribution->name;
     const char *mass = arena_printf(l->arena, "%s_lpmf", name);
     const char *density = arena_printf(l->arena, "%s_lpdf", name);
-    if (function_exists(l, mass))
+    const bool has_density = function_exists(l, density);
+    if (function_exists(l, mass) && (variate == BASE_INT || !has_density))
         return mass;
-    if (function_exists(l, density))
+    if (has_density)
         return density;
     if (is_own_function(l, arena_printf(l->arena, "%s_log", name)))
         lower_fail(l, distribution->at,

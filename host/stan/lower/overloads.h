@@ -30,8 +30,9 @@ void require_function(Lowering *l, Location at, const char *name);
 // NAME_lpdf for NAME_lupdf, and NAME_lpmf for NAME_lupmf. Any other name is returned as it is.
 const char *normalised_name(Lowering *l, const char *name);
 
-// The NAME_lpdf or NAME_lpmf that `~ NAME(...)` means. Fails if there is neither.
-const char *density_of(Lowering *l, const Expr *distribution);
+// The NAME_lpdf or NAME_lpmf that `~ NAME(...)` means. Fails if there is neither. If there are
+// both, the variate's type chooses.
+const char *density_of(Lowering *l, const Expr *distribution, BaseType variate);
 
 // The overload that needs the least conversion. Fails, naming the choices, if none fits.
 Callee resolve(Lowering *l, Location at, const char *name, Values args);
