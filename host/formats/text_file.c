@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 enum {
+    FIRST_READ_BYTES = 1 << 12, // Most files are small, so reads grow with what has been read.
     READ_BYTES = 1 << 18,
     QUOTED_CHARACTERS = 40,
     MAX_TEXT_MIB = 1024, // The most that is held at once: a line, or a file that is read whole.
@@ -67,15 +68,16 @@ static kc_status refill(TextFile *file, kc_error *error) {
     if (kept > (size_t)file->max_line_mib << 20)
         return FAIL(error, KC_BAD_INPUT, "%s:%" PRId64 ": this line is longer than %d MiB",
                     file->path, file->lines + 1, file->max_line_mib);
-    g_string_set_size(buffer, kept + READ_BYTES);
-    const int count = gzread(file->stream, buffer->str + kept, READ_BYTES);
+    const int wanted = (int)CLAMP(gztell(file->stream), FIRST_READ_BYTES, READ_BYTES);
+    g_string_set_size(buffer, kept + wanted);
+    const int count = gzread(file->stream, buffer->str + kept, wanted);
     g_string_truncate(buffer, kept + MAX(count, 0));
     int code;
     gzerror(file->stream, &code);
     if (code != Z_OK)
         return FAIL(error, KC_BAD_INPUT, "cannot read %s: %s", file->path,
                     code == Z_ERRNO ? g_strerror(errno) : "the gzip file is damaged or cut short");
-    file->is_drained = count < READ_BYTES;
+    file->is_drained = count < wanted;
     return check_unpacking(file, error);
 }
 

@@ -1,7 +1,7 @@
 # With libFuzzer, which tests/fuzz/run asks for, build/sanitized/fuzz searches for new faults.
 # Otherwise it replays the inputs that are kept here.
 option(KILOCHAIN_FUZZ "Link the harness with libFuzzer" OFF)
-add_executable(fuzz readers.c)
+add_executable(fuzz harness.c readers.c)
 target_compile_definitions(fuzz PRIVATE _GNU_SOURCE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(fuzz PRIVATE sanitized_host)
 set_target_properties(fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SANITIZED_FOLDER})

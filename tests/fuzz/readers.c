@@ -1,7 +1,4 @@
-#include "tests/fuzz/readers.h"
-
-#include <glib/gstdio.h>
-#include <stdlib.h>
+// What is fuzzed. Each reader goes on to use what it has read, where a bad value would do its harm.
 #include <string.h>
 
 #include "host/formats/data.h"
@@ -11,31 +8,11 @@
 #include "host/stan/compile.h"
 #include "host/stan/generate.h"
 #include "kilochain.h"
+#include "tests/fuzz/harness.h"
 
-static char *scratch_folder;
+static const kc_device_options ONE_THREAD = {KC_DEVICE_CPU, .threads = 1};
 
-static void run_tool(const char *const *words) {
-    int status = -1;
-    g_spawn_sync(NULL, (char **)words, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, &status,
-                 NULL);
-    if (status != 0)
-        g_error("%s failed", *words);
-}
-
-static void remove_scratch(void) { run_tool((const char *[]){"rm", "-r", scratch_folder, NULL}); }
-
-// A folder for the input, with a copy of a valid fit.
-static const char *scratch(void) {
-    if (!scratch_folder) {
-        scratch_folder = g_dir_make_tmp("kilochain-fuzz-XXXXXX", NULL);
-        const char *fit = SOURCE_DIR "/tests/formats/fixtures/version1.zarr";
-        run_tool((const char *[]){"cp", "-r", fit, scratch_folder, NULL});
-        atexit(remove_scratch);
-    }
-    return scratch_folder;
-}
-
-// A valid program may loop forever.
+// A valid program may loop forever, and a valid checkpoint ask for any number of draws.
 static bool has_time_left(void *start, G_GNUC_UNUSED const char *phase, G_GNUC_UNUSED double done) {
     return g_get_monotonic_time() - *(gint64 *)start < G_USEC_PER_SEC;
 }
@@ -105,74 +82,86 @@ static kc_status read_time(const char *path, kc_error *error) {
     return KC_OK;
 }
 
-static kc_status read_fit(G_GNUC_UNUSED const char *path, kc_error *error) {
+static kc_status summarise(const char *path, bool draws_pictures, kc_error *error) {
     kc_fit *fit = NULL;
-    g_autofree char *folder = g_build_filename(scratch(), "version1.zarr", NULL);
-    TRY(kc_fit_read(folder, (kc_device_options){.threads = 1}, &fit, error));
+    kc_summary *summary = NULL;
+    kc_report *report = NULL;
+    TRY(kc_fit_read(path, ONE_THREAD, &fit, error));
+    const kc_status status =
+        draws_pictures ? kc_report_fits((const kc_fit *[]){fit}, NULL, 1, NULL, &report, error)
+                       : kc_fit_summarise(fit, NULL, &summary, error);
+    kc_report_free(report);
+    kc_summary_free(summary);
+    kc_fit_free(fit);
+    return status;
+}
+
+static kc_status read_stan_csv(const char *path, kc_error *error) {
+    return summarise(path, false, error);
+}
+
+// The fit that a file is part of.
+static char *fit_around(const char *path) {
+    return g_strndup(path, g_strrstr(path, ".zarr") + strlen(".zarr") - path);
+}
+
+static kc_status read_fit(const char *path, kc_error *error) {
+    g_autofree char *folder = fit_around(path);
+    return summarise(folder, false, error);
+}
+
+// Pictures take a hundred times as long as reading.
+static kc_status draw_fit(const char *path, kc_error *error) {
+    g_autofree char *folder = fit_around(path);
+    return summarise(folder, true, error);
+}
+
+static kc_status resume(const char *path, kc_error *error) {
+    static kc_columns *nile;
+    if (!nile)
+        TRY(kc_columns_read(SOURCE_DIR "/models/investment/nile.csv", (const char *[]){"2", NULL},
+                            true, &nile, error));
+    g_autofree char *folder = fit_around(path);
+    gint64 start = g_get_monotonic_time();
+    kc_dlm_options options = kc_dlm_defaults();
+    options.chains.draws = 8;
+    options.chains.device = ONE_THREAD;
+    options.chains.progress = (kc_progress){has_time_left, &start};
+    options.chains.storage = (kc_storage_options){folder, .resume = true};
+    kc_fit *fit = NULL;
+    TRY(kc_dlm(&(kc_dlm_model){.trend = 1}, nile, &options, &fit, error));
     kc_fit_free(fit);
     return KC_OK;
 }
 
 static kc_status read_forecaster(const char *path, kc_error *error) {
+    g_autoptr(kc_series) set = NULL;
+    TRY(kc_series_new(NULL, &set, error));
+    TRY(kc_series_add(set, NULL, (const float[]){3, 1, 4, 1, 5, 9}, 6, error));
     kc_forecaster *forecaster = NULL;
+    kc_forecast *forecast = NULL;
     TRY(kc_forecaster_load(path, &forecaster, error));
+    const kc_forecast_options options = {.paths = 1, .device = ONE_THREAD};
+    const kc_status status = kc_forecaster_predict(forecaster, set, &options, &forecast, error);
+    kc_forecast_free(forecast);
     kc_forecaster_free(forecaster);
-    return KC_OK;
+    return status;
 }
 
-typedef struct {
-    const char *name;
-    const char *file; // In the scratch folder: the input takes its place for one call.
-    kc_status (*read)(const char *path, kc_error *error);
-} Reader;
-
-static const Reader READERS[] = {
-    {"stan", "model.stan", read_stan},
-    {"json", "data.json", read_data},
-    {"table", "table.csv", read_table},
-    {"series", "series.csv", read_series},
-    {"json_lines", "series.jsonl", read_series},
-    {"monash", "series.tsf", read_series},
-    {"time", "time.txt", read_time},
-    {"zarr_root", "version1.zarr/zarr.json", read_fit},
-    {"zarr_array", "version1.zarr/posterior/count/zarr.json", read_fit},
-    {"zarr_chunk", "version1.zarr/posterior/count/c.0.0", read_fit},
-    {"forecaster", "model.safetensors", read_forecaster},
+const Reader READERS[] = {
+    {"stan", "model.stan", read_stan, NULL},
+    {"json", "data.json", read_data, NULL},
+    {"table", "table.csv", read_table, NULL},
+    {"series", "series.csv", read_series, NULL},
+    {"json_lines", "series.jsonl", read_series, NULL},
+    {"monash", "series.tsf", read_series, NULL},
+    {"time", "time.txt", read_time, NULL},
+    {"stan_csv", "output.csv", read_stan_csv, NULL},
+    {"zarr_root", "fit.zarr/zarr.json", draw_fit, NULL},
+    {"zarr_array", "version1.zarr/posterior/count/zarr.json", read_fit, NULL},
+    {"zarr_chunk", "version1.zarr/posterior/L/c.0.0.0.0", read_fit, "version1.zarr/zarr.json"},
+    {"report", "version1.zarr/posterior/L/c.0.0.0.0", draw_fit, "version1.zarr/zarr.json"},
+    {"checkpoint", "fit.zarr/checkpoint.1", resume, "fit.zarr/zarr.json"},
+    {"forecaster", "model.safetensors", read_forecaster, NULL},
+    {0},
 };
-
-static const Reader *chosen_reader(void) {
-    for (size_t i = 0; i < G_N_ELEMENTS(READERS); i++)
-        if (g_strcmp0(g_getenv("KILOCHAIN_READER"), READERS[i].name) == 0)
-            return &READERS[i];
-    g_error("KILOCHAIN_READER names no reader");
-}
-
-static void write_file(const char *path, const void *bytes, size_t size) {
-    if (!g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, NULL))
-        g_error("cannot write %s", path);
-}
-
-static bool is_printable(const char *text) {
-    if (!*text || !g_utf8_validate(text, -1, NULL))
-        return false;
-    for (; *text; text = g_utf8_next_char(text))
-        if (g_unichar_iscntrl(g_utf8_get_char(text)) && !strchr("\n\t", *text))
-            return false;
-    return true;
-}
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-    const Reader *reader = chosen_reader();
-    g_autofree char *path = g_build_filename(scratch(), reader->file, NULL), *earlier = NULL;
-    gsize earlier_size = 0;
-    g_file_get_contents(path, &earlier, &earlier_size, NULL);
-    g_remove(path);
-    write_file(path, bytes, size);
-    kc_error error = {0};
-    if (reader->read(path, &error) != KC_OK && !is_printable(error.message))
-        g_error("this message is not printable: %s", error.message);
-    g_remove(path);
-    if (earlier)
-        write_file(path, earlier, earlier_size);
-    return 0;
-}

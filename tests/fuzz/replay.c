@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "tests/fuzz/readers.h"
+#include "tests/fuzz/harness.h"
 
 int main(int argc, char **argv) {
     glob_t inputs = {0};
