@@ -33,6 +33,11 @@ kc_status kc_data_read(const char *path, kc_data **data, kc_error *error) {
     g_autoptr(kc_data) read = kc_data_new();
     read->path = arena_printf(read->arena, "%s", path);
     g_autofree char *lower = g_ascii_strdown(path, -1);
+    if (g_str_has_suffix(lower, ".r") || g_str_has_suffix(lower, ".rdump"))
+        return FAIL(error, KC_BAD_INPUT,
+                    "%s is in R's dump format, which is not read; source() it in R, and save its "
+                    "variables with cmdstanr::write_stan_json",
+                    path);
     if (g_str_has_suffix(lower, ".json") || g_str_has_suffix(lower, ".json.gz")) {
         TRY(json_data_read(path, read->arena, read->entries, error));
     } else {
@@ -196,5 +201,5 @@ char *data_describe(const kc_data *data) {
     g_autofree const char **names = g_new(const char *, data->entries->len);
     for (guint i = 0; i < data->entries->len; i++)
         names[i] = ((const DataEntry *)data->entries->pdata[i])->array.name;
-    return table_describe(&(TableHeader){data->path, (int)data->entries->len, names});
+    return table_describe(&(TableHeader){data->path, (int)data->entries->len, names, NULL});
 }

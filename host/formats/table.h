@@ -10,15 +10,23 @@
 
 // All zeros suits a table of observations.
 typedef struct {
-    bool is_ragged;  // Rows may have any number of cells.
-    bool is_series;  // Rows may be consecutive times, so an empty one can be a missing value.
-    bool has_header; // Take the first full row as the header, even if its names are numbers.
+    bool is_ragged; // Rows may have any number of cells.
+    bool is_series; // Rows may be consecutive times, so an empty one can be a missing value.
 } TableOptions;
+
+typedef enum {
+    CELL_MISSING, // Empty, NA, NaN, #N/A, null and the like.
+    CELL_NUMBER,  // In any notation; also Inf, TRUE and FALSE.
+    CELL_TIME,    // Looks like a date or a time of day.
+    CELL_TEXT,
+} CellKind;
 
 typedef struct {
     const char *path;
     int columns;
     const char *const *names; // [columns], or NULL without a header. A name may be "".
+    // [columns] The commonest in each column's first rows; CELL_MISSING only if they all are.
+    const CellKind *kinds;
 } TableHeader;
 
 typedef struct {
@@ -46,13 +54,6 @@ char *table_describe(const TableHeader *header);
 kc_status table_fail_at(const TableHeader *header, const TableRow *row, int column,
                         const char *problem, kc_error *error);
 
-typedef enum {
-    CELL_MISSING, // Empty, NA, NaN, #N/A, null and the like.
-    CELL_NUMBER,  // In any notation; also Inf, TRUE and FALSE.
-    CELL_TIME,    // Looks like a date or a time of day.
-    CELL_TEXT,
-} CellKind;
-
 CellKind cell_kind(const char *cell);
 
 // Whether a cell is a word such as "Total", and whether a value is that of a total, which
@@ -74,9 +75,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TableReader, table_reader_free)
 
 const TableHeader *table_reader_header(const TableReader *reader);
 
-// The commonest kind of cell in a column's first rows; CELL_MISSING only if they all are.
-CellKind table_reader_column_kind(const TableReader *reader, int column);
-
 // Calls `visit` on each row of data until it fails. A row lasts only for its call. Can be
 // called once, and fails if there are no rows.
 typedef kc_status (*RowVisitor)(void *context, const TableRow *row, kc_error *error);
@@ -97,13 +95,12 @@ void table_free(Table *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 
 const TableHeader *table_header(const Table *table);
-CellKind table_column_kind(const Table *table, int column);
 int64_t table_row_count(const Table *table);
 TableRow table_row(const Table *table, int64_t row);
 
 typedef enum { MISSING_FAILS, MISSING_IS_NAN } MissingCells;
 
-// Fills values[rows] from a column. Also fails on a last row that holds the total of the others.
+// Fills values[rows] from a column. Also fails on a row that holds the others' total or average.
 kc_status table_numbers(Table *table, int column, MissingCells missing, double *values,
                         kc_error *error);
 

@@ -64,6 +64,8 @@ TEST(Series, PartsOfTheTimeAreLeftOut) {
     EXPECT_EQ(read_text("ds,Hour,day_of_week,y\n2020-01-02 00:00,0,3,4\n2020-01-01 22:00,22,2,5\n"
                         "2020-01-01 23:00,23,2,7\n"),
               "h; y@2020-01-01 22:00:00:5,7,4");
+    EXPECT_EQ(read_text(",Unnamed: 0,X,y\n0,0,1,5\n1,1,2,7\n"), "; y@1:5,7");
+    EXPECT_EQ(read_text("X,Y\n1,5\n1,7\n"), "; X@1:1,1; Y@1:5,7");
     EXPECT_EQ(read_text("t,day,night\n1,12,3\n2,17,4\n3,11,2\n"),
               "; day@1:12,17,11; night@1:3,4,2");
     EXPECT_EQ(read_text("hour,load\n1,5\n2,7\n", laid_out(KC_LAYOUT_AUTO, nullptr, "hour")),
@@ -87,6 +89,8 @@ TEST(Series, RowsOfAnyLength) {
     const char *expected = "; H1@1:1,2; H2@1:3,nan,5";
     EXPECT_EQ(read_text("\"V1\",\"V2\",\"V3\",\"V4\"\n\"H1\",\"1\",\"2\",\n\"H2\",\"3\",,\"5\"\n"),
               expected);
+    EXPECT_EQ(read_text("Market 1,1,2\nMarket 2,3,4\n"), "; Market 1@1:1,2; Market 2@1:3,4");
+    EXPECT_THAT(read_text("Tag,a,b\n1. März 2020,1,2\n"), HasSubstr("is not a time"));
     EXPECT_EQ(read_text("H1,1,2\nH2,3,NA,5\n"), expected);
     EXPECT_EQ(read_text("id,0,1,2\nH1,1,2,NA\nH2,3,NA,5\n"), "; H1@0:1,2,nan; H2@0:3,nan,5");
     EXPECT_EQ(read_text("Page,2020-01-01,2020-01-02\nx,1,2\ny,3,\n"),
@@ -140,6 +144,8 @@ TEST(Series, DatesAsPeopleWriteThem) {
              {"12.01.2020", "13.01.2020"},
              {"12-Jan-20", "13-Jan-20"},
              {"\"January 12, 2020\"", "\"January 13, 2020\""},
+             {"\"Sunday, January 12, 2020\"", "\"Monday, January 13, 2020\""},
+             {"2020年1月12日", "2020年1月13日"},
              {"20200112", "20200113"},
              {"1/12/20 12:00 AM", "1/13/20 12:00 AM"},
              {"2020-01-12T00:00:00.000+01:00", "2020-01-13T00:00:00.000+02:00"}})

@@ -16,6 +16,7 @@ extern "C" {
 #include "host/formats/table.h"
 #include "host/formats/text_file.h"
 }
+#include "kilochain/columns.h"
 
 namespace {
 
@@ -90,6 +91,8 @@ TEST(Table, ReadsAFileHoweverItWasSaved) {
         "x,2020,2021\n1.5,1,1\n-2,1,1\n1234.25,1,1\n",
         "x\n1.5\n-2\n1234.25\n",
         "x\n1,5\n-2\n1234,25\n",
+        "x,name\n1.5,site 1\n-2,site 2\n1234.25,site 3\n",
+        "t,x,name\n2020-01-01 10:00,1.5,a 1\n2020-01-02 10:00,-2,a 2\n2020-01-03 10:00,1234.25,a 3",
         "Sizes of things\nx\n1.5\n-2\n1234.25\n",
     };
     for (const char *file : files)
@@ -110,9 +113,6 @@ TEST(Table, KeepsTheFirstRowWithoutAHeader) {
 TEST(Table, FindsAHeaderOfNumbers) {
     EXPECT_EQ(column_of(",0,1\n2020-01-01,5,6\n2020-01-02,7,8\n", "0"), "5 7");
     EXPECT_EQ(column_of("id,2020-01-01,2020-01-02\na,5,6\nb,7,8\n", "2"), "5 7");
-    TableOptions options{};
-    options.has_header = true;
-    EXPECT_EQ(column_of("id,2020,2021\na,5,6\nb,7,8\n", "2021", options), "6 8");
 }
 
 TEST(Table, ReadsMissingValuesAndWords) {
@@ -151,6 +151,11 @@ TEST(Table, NamesTheLineAndTheCause) {
         {"w,x\nJos\xE9,1\n", ":2: this is not UTF-8"},
         {string("x\0\n\0", 4), ":1: this is not UTF-8"},
         {"w,x\na,1\nb,2\nTotal,3\n", ":4: column 2 (x): \"3\" is the total"},
+        {"w,x\na,1\nb,2\nTotal,3\nSource: us,\n", ":4: column 2 (x): \"3\" is the total"},
+        {"w,x\nTotal,3\na,1\nb,2\n", ":2: column 2 (x): \"3\" is the total of the rows below"},
+        {"w,x\na,1\nb,3\nAverage,2\n", ":4: column 2 (x): \"2\" is the average"},
+        {"w,x\n" + repeated("a,7\n", 6) + "Summe,42\n", ":8: column 2 (x): \"42\" is the total"},
+        {"w,x\na,$1.50\n", "\"$1.50\" is not a number; save it without its symbol"},
         {"x,x\n1,2\n", "could be column 1, \"x\", or column 2"},
         {"v,w\n1,2\n", "t.csv (v, w)"},
         {"1,2\n", "(2 columns, no header)"},
@@ -182,6 +187,41 @@ TEST(Table, KeepsTheEmptyRowsOfASeries) {
     EXPECT_EQ(column_of("x\n1\n\n3\n", "x"), "1 3");
 }
 
+// Every column of numbers in a series, then any warning; or the message of the failure.
+string series_of(const string &text) {
+    kc_columns *columns = nullptr;
+    if (kc_columns_read(Scratch().write("t.csv", text).c_str(), nullptr, true, &columns, &error))
+        return error.message;
+    const char *warning = kc_columns_warning(columns);
+    const string result = joined(columns->values, columns->count * columns->rows) +
+                          (warning ? strstr(warning, "t.csv") + strlen("t.csv") : "");
+    kc_columns_free(columns);
+    return result;
+}
+
+TEST(Columns, AreThoseThatHoldData) {
+    EXPECT_EQ(series_of(",Unnamed: 0,y\n0,0,5\n1,1,7\n"), "5 7");
+    EXPECT_EQ(series_of("index,y\n100,5\n101,7\n"), "100 101 5 7");
+    EXPECT_EQ(series_of("y\n1\n2\n3\n"), "1 2 3"); // A sum, but by chance.
+    for (const string cell : {"$5", "5 €", "5%", "<5", "-"})
+        EXPECT_THAT(series_of("n,y\n1," + cell + "\n2," + cell + "\n4,6\n"),
+                    HasSubstr(":2: column 2 (y)"));
+}
+
+TEST(Columns, OfASeriesFollowItsDates) {
+    EXPECT_EQ(series_of("d,y\n2020-03-01,4\n2020-01-01,1\n2020-02-01,2\n"), "1 2 4");
+    EXPECT_EQ(series_of("year,y\n1991,2\n1990,1\n"), "1990 1991 1 2");
+    EXPECT_EQ(series_of("year,y\n1990,2\n1990.5,1\n"), "1990 1990.5 2 1");
+    EXPECT_EQ(series_of("t,y\n21,2\n20,1\n"), "21 20 2 1");
+    EXPECT_EQ(series_of("d,at,y\n2020-01-01,10:00,2\n2020-01-01,11:00,1\n"), "2 1");
+    EXPECT_THAT(series_of("d,y\n2020-01-04,4\n2020-01-02,2\n2020-01-01,1\n"),
+                HasSubstr("1 2 4:2: this time is not one step after that on line 3"));
+    EXPECT_THAT(series_of("d,y\n2020-01-02,4\n2020-01-01,2\n2020-01-02,1\n"),
+                HasSubstr("4 2 1:4: this time repeats that on line 2"));
+    EXPECT_THAT(series_of("d,y\n2020-01-01,1\n2020-01-02,2\nSource: us,\n"),
+                HasSubstr("1 2 nan:4: column 1 (d): \"Source: us\" is not a time"));
+}
+
 TEST(Table, ReadsRaggedRowsWhereAllowed) {
     TableOptions ragged{};
     ragged.is_ragged = true;
@@ -189,7 +229,7 @@ TEST(Table, ReadsRaggedRowsWhereAllowed) {
     ASSERT_OK(table_read(Scratch().write("t", "V1,V2,V3\nH1,1\nH2,2,\nH3,3,4,5\n").c_str(), ragged,
                          &table, &error));
     EXPECT_EQ(table_header(table)->columns, 3);
-    EXPECT_EQ(table_column_kind(table, 0), CELL_TEXT);
+    EXPECT_EQ(table_header(table)->kinds[0], CELL_TEXT);
     EXPECT_STREQ(table_row(table, 0).cells[2], "");
     EXPECT_EQ(table_row(table, 1).filled, 2);
     EXPECT_STREQ(table_row(table, 2).cells[3], "5");

@@ -4,6 +4,7 @@
 
 #include "host/cli/dlm_output.h"
 #include "host/cli/shared_options.h"
+#include "host/cli/text.h"
 
 typedef struct {
     const char *path, *matrices_path;
@@ -13,7 +14,6 @@ typedef struct {
     kc_dlm_options options;
     Numbers variances;
     Results results;
-    kc_columns regressors;
     DlmNames names;
 } Job;
 
@@ -72,16 +72,16 @@ static kc_status check_usage(Job *job, kc_error *error) {
     return KC_OK;
 }
 
-static kc_status read_columns(Cli *cli, const char *path, GStrv wanted, kc_columns *columns,
+static kc_status read_columns(Cli *cli, const char *path, GStrv wanted, const kc_columns **columns,
                               kc_error *error) {
     kc_columns *read = NULL;
     TRY(kc_columns_read(path, (const char *const *)wanted, true, &read, error));
-    *columns = *(kc_columns *)arena_adopt(cli->arena, read, (GDestroyNotify)kc_columns_free);
+    *columns = arena_adopt(cli->arena, read, (GDestroyNotify)kc_columns_free);
     return KC_OK;
 }
 
 static bool has_column(const kc_columns *columns, const char *name) {
-    for (int i = 0; i < columns->count; i++)
+    for (int i = 0; columns && i < columns->count; i++)
         if (g_str_equal(columns->names[i], name))
             return true;
     return false;
@@ -93,11 +93,11 @@ static kc_status take_series(Arena *arena, const kc_columns *columns, Job *job, 
     const int64_t ahead = job->model.regressors ? job->options.horizon : 0;
     const int64_t rows = MAX(columns->rows - ahead, 0);
     const char **names = ARENA_NEW(arena, const char *, columns->count);
-    double *values = ARENA_NEW(arena, double, columns->count *rows + 1);
+    double *values = ARENA_NEW(arena, double, rows * columns->count + 1);
     int count = 0;
     for (int i = 0; i < columns->count; i++) {
         const double *column = columns->values + i * columns->rows;
-        if (has_column(&job->regressors, columns->names[i]))
+        if (has_column(job->model.regressors, columns->names[i]))
             continue;
         for (int64_t t = rows; t < columns->rows; t++)
             if (!isnan(column[t]))
@@ -123,14 +123,14 @@ static kc_status read_inputs(Cli *cli, Job *job, kc_error *error) {
         TRY(kc_data_read(job->matrices_path, &job->model.matrices, error));
         arena_adopt(cli->arena, job->model.matrices, (GDestroyNotify)kc_data_free);
     }
-    if (job->regressor_names) {
-        TRY(read_columns(cli, job->path, job->regressor_names, &job->regressors, error));
-        job->model.regressors = &job->regressors;
-    }
+    if (job->regressor_names)
+        TRY(read_columns(cli, job->path, job->regressor_names, &job->model.regressors, error));
     TRY(kc_dlm_list_parts(&job->model, &job->names.parts, error));
-    kc_columns columns;
+    const kc_columns *columns = NULL;
     TRY(read_columns(cli, job->path, job->columns, &columns, error));
-    return take_series(cli->arena, &columns, job, error);
+    if (kc_columns_warning(columns))
+        print_warning("%s", kc_columns_warning(columns));
+    return take_series(cli->arena, columns, job, error);
 }
 
 static kc_status make_fit(Cli *cli G_GNUC_UNUSED, void *context, kc_fit **fit, kc_error *error) {

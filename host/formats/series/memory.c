@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "host/formats/series/roles.h"
 #include "host/formats/series/series.h"
-#include "host/formats/series/timeline.h"
 
 // Keeps differences of times, and the calendar's years, within their types.
 static const int64_t LATEST_SECOND = INT64_C(1) << 40, GREATEST_NUMBER = INT64_C(1) << 61;
@@ -44,6 +44,8 @@ static kc_status append_columns(const kc_series_table *table, const GArray *mome
     const Moment *at = moments->len > 0 ? (const Moment *)moments->data : NULL;
     for (int64_t s = 0; s < table->series_count; s++) {
         const float *column = table->values + s * table->rows;
+        if (table->series_count > 1 && describes_time(table->names[s], column, 1, table->rows, at))
+            continue;
         float *values = NULL;
         TRY(series_append(set, table->names[s], at ? &at->timestamp.time : NULL,
                           at ? at[table->rows - 1].step + 1 : table->rows, &values, error));
@@ -87,6 +89,8 @@ kc_status kc_series_from_table(const kc_series_table *table, const kc_series_opt
     TRY(check_values(table, error));
     TRY(table->series_of ? series_append_long(set, moments, table->names, table->values, error)
                          : append_columns(table, moments, set, error));
+    if (set->list->len == 0)
+        return FAIL(error, KC_BAD_INPUT, "the table holds parts of the time, but no series");
     frequency_name(set->calendar.frequency, set->frequency_name);
     *series = g_steal_pointer(&set);
     return KC_OK;

@@ -1,5 +1,6 @@
 #include "host/formats/series/roles.h"
 
+#include <math.h>
 #include <string.h>
 
 // In lower case, without spaces or punctuation.
@@ -13,7 +14,9 @@ static const char *const CLOCK_HEADINGS[] = {
     "dow",    "dayofmonth", "dayofyear", "week",   "weekofyear", "month", "quarter", "year",
     "time",   "t",          "step",      "period", "timeidx",    NULL};
 static const char *const VALUE_HEADINGS[] = {"y", "target", "value", NULL};
-static const char *const INDEX_HEADINGS[] = {"", "index", "unnamed0", "rownames", NULL};
+static const char *const INDEX_HEADINGS[] = {"", "index", "rownames", NULL};
+// Over numbers, `t` or `time` may also be a temperature or a duration, but these are always times.
+static const char *const DATE_HEADINGS[] = {"ds", "timestamp", "date", "datetime", "year", NULL};
 
 static bool is_among(const char *name, const char *const *headings) {
     g_autofree char *plain = g_strdup(name);
@@ -29,6 +32,31 @@ bool is_id_heading(const char *name) { return is_among(name, ID_HEADINGS); }
 
 bool is_clock_heading(const char *name) { return is_among(name, CLOCK_HEADINGS); }
 
+// The heading alone does not show it, for there are also tariffs by `day` and by night: the values
+// must count as a clock does. R calls row numbers X when it reads its own file.
+bool describes_time(const char *name, const float *values, int64_t stride, int64_t rows,
+                    const Moment *order) {
+    const bool is_x = g_str_equal(name, "X");
+    if (!is_x && !is_clock_heading(name))
+        return false;
+    float before = 0, tick = 0;
+    int64_t changes = 0, ticks = 0;
+    for (int64_t row = 0; row < rows; row++) {
+        const float now = values[stride * (order ? order[row].item : row)];
+        const float change = row > 0 ? now - before : 0;
+        if (now != floorf(now))
+            return false;
+        before = now;
+        tick = tick > 0 ? tick : change;
+        changes += change != 0;
+        ticks += change > 0 && change == tick;
+    }
+    if (is_x)
+        return tick == 1 && ticks == rows - 1;
+    // At least every other change is a tick, as in 0, 30, 0, 30.
+    return 2 * ticks + 1 >= changes && (tick <= 1 || ticks >= 3);
+}
+
 // The column under the first of the headings that the table has, or -1.
 static int column_headed(const TableHeader *header, const char *const *headings) {
     for (; header->names && *headings; headings++)
@@ -38,52 +66,59 @@ static int column_headed(const TableHeader *header, const char *const *headings)
     return -1;
 }
 
-static int first_of_kind(const Outline *table, CellKind kind, int except) {
-    for (int c = 0; c < table->header->columns; c++)
-        if (table->kinds[c] == kind && c != except)
+static int first_of_kind(const TableHeader *header, CellKind kind, int except) {
+    for (int c = 0; c < header->columns; c++)
+        if (header->kinds[c] == kind && c != except)
             return c;
     return -1;
 }
 
-static int guess_time(const Outline *table) {
-    const int headed = column_headed(table->header, TIME_HEADINGS);
-    const int dated = first_of_kind(table, CELL_TIME, -1);
-    const bool is_both = headed >= 0 && table->kinds[headed] == CELL_TIME;
+static int guess_time(const TableHeader *header) {
+    const int headed = column_headed(header, TIME_HEADINGS);
+    const int dated = first_of_kind(header, CELL_TIME, -1);
+    const bool is_both = headed >= 0 && header->kinds[headed] == CELL_TIME;
     return dated < 0 || is_both ? headed : dated;
 }
 
-static bool is_text(const Outline *table, int column) {
-    const CellKind kind = table->kinds[column];
+int dated_column(const TableHeader *header) {
+    return first_of_kind(header, CELL_TIME, -1) >= 0 ? guess_time(header)
+                                                     : column_headed(header, DATE_HEADINGS);
+}
+
+static bool is_text(const TableHeader *header, int column) {
+    const CellKind kind = header->kinds[column];
     return kind == CELL_TEXT || kind == CELL_TIME;
 }
 
 // Text after the last column of numbers is remarks.
-static int first_remark(const Outline *table) {
-    int end = table->header->columns;
-    while (end > 0 && table->kinds[end - 1] == CELL_TEXT)
+static int first_remark(const TableHeader *header) {
+    int end = header->columns;
+    while (end > 0 && header->kinds[end - 1] == CELL_TEXT)
         end--;
     return end;
 }
 
-static int guess_id(const Outline *table, int time) {
-    const int headed = column_headed(table->header, ID_HEADINGS);
-    const int text = first_of_kind(table, CELL_TEXT, time);
-    return headed >= 0 ? headed : text < first_remark(table) ? text : -1;
+static int guess_id(const TableHeader *header, int time) {
+    const int headed = column_headed(header, ID_HEADINGS);
+    const int text = first_of_kind(header, CELL_TEXT, time);
+    return headed >= 0 ? headed : text < first_remark(header) ? text : -1;
 }
 
-// The row numbers that pandas and R write before the first column.
-static bool is_row_number(const TableHeader *header, int column) {
-    return column == 0 && header->columns > 1 && header->names &&
-           is_among(header->names[0], INDEX_HEADINGS);
+// They come first and have no name, until pandas or readr reads the file and saves it again.
+bool is_row_number(const TableHeader *header, int column) {
+    if (!header->names || header->columns == 1)
+        return false;
+    const char *name = header->names[column];
+    return (column == 0 && is_among(name, INDEX_HEADINGS)) ||
+           g_str_has_prefix(name, "Unnamed: 0") || g_str_equal(name, "...1");
 }
 
-static void list_values(const Outline *table, bool skips_text, Roles *roles) {
-    const TableHeader *header = table->header;
-    for (int c = 0; c < (header->names ? first_remark(table) : header->columns); c++) {
-        const CellKind kind = table->kinds[c];
+static void list_values(const TableHeader *header, bool skips_text, Roles *roles) {
+    for (int c = 0; c < (header->names ? first_remark(header) : header->columns); c++) {
+        const CellKind kind = header->kinds[c];
         const bool is_blank = kind == CELL_MISSING && header->names && !*header->names[c];
         if (c != roles->id && c != roles->time && !is_row_number(header, c) && !is_blank &&
-            !(skips_text && is_text(table, c)))
+            !(skips_text && is_text(header, c)))
             roles->values[roles->value_count++] = c;
     }
 }
@@ -130,19 +165,19 @@ static kc_status check_names(const TableHeader *header, const Roles *roles, kc_e
     return KC_OK;
 }
 
-kc_status find_roles(const Outline *table, const kc_series_options *options, Arena *arena,
+kc_status find_roles(const TableHeader *header, const kc_series_options *options, Arena *arena,
                      Roles *roles, kc_error *error) {
-    const TableHeader *header = table->header;
     *roles = (Roles){.layout = options->layout, .values = ARENA_NEW(arena, int, header->columns)};
-    roles->time = options->layout == KC_LAYOUT_ROWS ? -1 : guess_time(table);
+    roles->time = options->layout == KC_LAYOUT_ROWS ? -1 : guess_time(header);
     if (options->time_column)
         TRY(table_find_column(header, options->time_column, &roles->time, error));
-    roles->id = options->layout == KC_LAYOUT_COLUMNS ? -1 : guess_id(table, roles->time);
+    roles->id = options->layout == KC_LAYOUT_COLUMNS ? -1 : guess_id(header, roles->time);
     if (options->id_column)
         TRY(table_find_column(header, options->id_column, &roles->id, error));
     if (roles->layout == KC_LAYOUT_AUTO) {
+        const int first_column = is_row_number(header, 0) ? 1 : 0;
         const bool names_rows =
-            roles->id == is_row_number(header, 0) || roles->id == 0 ||
+            roles->id == first_column || roles->id == 0 ||
             (roles->id > 0 && header->names && is_id_heading(header->names[roles->id]));
         if (roles->time < 0 && !options->id_column && (!names_rows || options->value_column))
             roles->id = -1;
@@ -154,7 +189,7 @@ kc_status find_roles(const Outline *table, const kc_series_options *options, Are
         TRY(table_find_column(header, options->value_column, &roles->values[roles->value_count++],
                               error));
     else
-        list_values(table, roles->layout != KC_LAYOUT_COLUMNS || options->layout, roles);
+        list_values(header, roles->layout != KC_LAYOUT_COLUMNS || options->layout, roles);
     if (roles->value_count == 0)
         return fail_for_want(header, "has no column of values", error);
     return roles->layout == KC_LAYOUT_LONG ? check_long(header, roles, error)
@@ -173,8 +208,7 @@ kc_status kc_series_find_roles(const char *const *names, const char *const *cell
     for (int c = 0; c < count; c++)
         kinds[c] = cell_kind(cells[c]);
     Roles found;
-    TRY(find_roles(&(Outline){&(TableHeader){"the table", count, names}, kinds}, &given, arena,
-                   &found, error));
+    TRY(find_roles(&(TableHeader){"the table", count, names, kinds}, &given, arena, &found, error));
     const bool is_guessed =
         found.id >= 0 && !given.layout && !given.id_column && !is_id_heading(names[found.id]);
     *roles = (kc_series_roles){found.layout, found.id, found.time, is_guessed, found.value_count};

@@ -3,6 +3,7 @@
 #define KILOCHAIN_FORMATS_SERIES_ROLES_H
 
 #include "host/base/arena.h"
+#include "host/formats/series/timeline.h"
 #include "host/formats/table.h"
 #include "kilochain/forecast.h"
 
@@ -15,13 +16,7 @@ typedef struct {
     int value_count;
 } Roles;
 
-// All that the roles are found from.
-typedef struct {
-    const TableHeader *header;
-    const CellKind *kinds; // [columns]
-} Outline;
-
-kc_status find_roles(const Outline *table, const kc_series_options *options, Arena *arena,
+kc_status find_roles(const TableHeader *header, const kc_series_options *options, Arena *arena,
                      Roles *roles, kc_error *error);
 
 // Whether this is what people call a column of series' names.
@@ -29,5 +24,16 @@ bool is_id_heading(const char *name);
 
 // Or a column that holds a part of the time, such as the hour.
 bool is_clock_heading(const char *name);
+
+// Whether a column is such a part, and so no series. Its values are `stride` apart, and `order`
+// puts its rows in the order of time unless it is NULL.
+bool describes_time(const char *name, const float *values, int64_t stride, int64_t rows,
+                    const Moment *order);
+
+// Whether a column holds the row numbers or row names that pandas and R write.
+bool is_row_number(const TableHeader *header, int column);
+
+// The column that beyond doubt holds the rows' times, or -1.
+int dated_column(const TableHeader *header);
 
 #endif

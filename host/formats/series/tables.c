@@ -58,9 +58,7 @@ static kc_status read_timed_row(void *context, const TableRow *row, kc_error *er
     }
     if (roles->time >= 0 &&
         !timeline_add(reader->moments, row->cells[roles->time], series, row->line))
-        return table_fail_at(reader->header, row, roles->time,
-                             "is not a time like 2024-01-31 15:00, of one kind with those above it",
-                             error);
+        return table_fail_at(reader->header, row, roles->time, NOT_A_TIME, error);
     float *values = NULL;
     TRY(floats_extend(reader->cells, roles->value_count, &values, error));
     for (int i = 0; i < roles->value_count; i++)
@@ -103,49 +101,28 @@ static float cell_at(const Reader *reader, int64_t row, int value) {
     return reader->cells->items[from * reader->roles.value_count + value];
 }
 
-// A column such as `hour` or `weekday` describes the time, and is no series. Its heading alone does
-// not show that, for there are also tariffs by `day` and by night: it must count as a clock does.
-static bool is_part_of_time(const Reader *reader, int64_t rows, int value) {
-    const char *const *names = reader->header->names;
-    if (!names || !is_clock_heading(names[reader->roles.values[value]]))
-        return false;
-    float tick = 0;
-    int64_t changes = 0, ticks = 0;
-    for (int64_t row = 0; row < rows; row++) {
-        const float now = cell_at(reader, row, value);
-        const float change = now - cell_at(reader, MAX(row - 1, 0), value);
-        if (now != floorf(now))
-            return false;
-        tick = tick > 0 ? tick : change;
-        changes += change != 0;
-        ticks += change > 0 && change == tick;
-    }
-    // At least every other change is a tick, as in 0, 30, 0, 30.
-    return 2 * ticks + 1 >= changes && (tick <= 1 || ticks >= 3);
-}
-
 static kc_status read_columns(Reader *reader, kc_error *error) {
     TRY(table_reader_each_row(reader->table, read_timed_row, reader, error));
     TRY(settle_times(reader, error));
     const int candidates = reader->roles.value_count;
     const int64_t rows = reader->cells->count / candidates;
     int *kept = ARENA_NEW(reader->arena, int, candidates), count = 0;
+    const char *const *names = reader->header->names;
+    const Moment *order = reader->moments->len > 0 ? moment_at(reader, 0) : NULL;
     for (int i = 0; i < candidates; i++) {
-        if (candidates > 1 && is_part_of_time(reader, rows, i))
+        const char *name = names ? names[reader->roles.values[i]] : "";
+        if (candidates > 1 &&
+            describes_time(name, reader->cells->items + i, candidates, rows, order))
             continue;
-        const char *const *names = reader->header->names;
         float *values = NULL;
-        TRY(append_whole(reader, names ? names[reader->roles.values[i]] : NULL, rows, &values,
-                         error));
+        TRY(append_whole(reader, name, rows, &values, error));
         kept[count++] = i;
     }
-    const bool has_times = reader->moments->len > 0;
     for (int64_t first = 0; first < rows; first += TRANSPOSED_ROWS) {
         for (int i = 0; i < count; i++) {
             float *values = reader->set->values.items + series_at(reader->set, i)->first;
             for (int64_t row = first; row < MIN(first + TRANSPOSED_ROWS, rows); row++)
-                values[has_times ? moment_at(reader, row)->step : row] =
-                    cell_at(reader, row, kept[i]);
+                values[order ? order[row].step : row] = cell_at(reader, row, kept[i]);
         }
     }
     return KC_OK;
@@ -272,11 +249,7 @@ static kc_status open_table(Reader *reader, const char *path, const kc_series_op
     TRY(table_reader_open(path, form, &reader->table, error));
     arena_adopt(reader->arena, reader->table, (GDestroyNotify)table_reader_free);
     reader->header = table_reader_header(reader->table);
-    CellKind *kinds = ARENA_NEW(reader->arena, CellKind, reader->header->columns);
-    for (int c = 0; c < reader->header->columns; c++)
-        kinds[c] = table_reader_column_kind(reader->table, c);
-    return find_roles(&(Outline){reader->header, kinds}, options, reader->arena, &reader->roles,
-                      error);
+    return find_roles(reader->header, options, reader->arena, &reader->roles, error);
 }
 
 kc_status read_series_table(const char *path, const kc_series_options *options, kc_series *set,

@@ -144,8 +144,9 @@ static kc_status number_steps(Timeline series, const Calendar *calendar, kc_erro
                         "for this time%s",
                         series.path, moment->line, moment[-1].line,
                         moment->series == 0
-                            ? "; if a column tells series apart, name it with --id-column, and if "
-                              "names or times take several columns, join them into one"
+                            ? "; if a column tells series apart, name it with --id-column; if "
+                              "names or times take several columns, join them into one; and if the "
+                              "clocks went back, give times with their zone or in UTC"
                             : "");
         if (step - previous > widest_gap) {
             widest_gap = step - previous;
@@ -161,7 +162,7 @@ static kc_status number_steps(Timeline series, const Calendar *calendar, kc_erro
     return KC_OK;
 }
 
-kc_status timeline_settle(GArray *moments, const char *path, Calendar *calendar, kc_error *error) {
+kc_status timeline_sort(GArray *moments, const char *path, Calendar *calendar, kc_error *error) {
     const Timeline all = {(Moment *)moments->data, moments->len, path};
     TRY(settle_date_order(all, error));
     calendar->kind = settle_zones(all);
@@ -171,7 +172,12 @@ kc_status timeline_settle(GArray *moments, const char *path, Calendar *calendar,
         calendar->number_step = MAX(gap, 1);
     else if (calendar->frequency.unit == UNIT_UNKNOWN && gap > 0)
         calendar->frequency = infer_frequency(all, gap);
+    return KC_OK;
+}
 
+kc_status timeline_settle(GArray *moments, const char *path, Calendar *calendar, kc_error *error) {
+    const Timeline all = {(Moment *)moments->data, moments->len, path};
+    TRY(timeline_sort(moments, path, calendar, error));
     // With no frequency a series has one time, and any step will do to find that repeated.
     Calendar grid = *calendar;
     if (!calendar_is_complete(&grid))

@@ -13,12 +13,17 @@ typedef struct {
     uint32_t step; // Once settled: from the first time of its series.
 } Moment;
 
+#define NOT_A_TIME "is not a time like 2024-01-31 15:00, of one kind with those above it"
+
 // Appends a Moment. Returns false if the text is no time, or not of the kind of those before it.
 bool timeline_add(GArray *moments, const char *text, uint32_t series, int64_t line);
 
-// Sorts the moments by series and time, and gives each its step. Sets the calendar's kind, and its
-// frequency unless that is known. Fails, naming the line, on a time that is ambiguous, repeated,
-// off the grid or wildly far from the rest.
+// Sorts the moments by series and time. Sets the calendar's kind, and its frequency unless that is
+// known. Fails, naming the line, on a date that is ambiguous.
+kc_status timeline_sort(GArray *moments, const char *path, Calendar *calendar, kc_error *error);
+
+// Sorts them, and gives each its step. Also fails on a time that is repeated, off the grid or
+// wildly far from the rest.
 kc_status timeline_settle(GArray *moments, const char *path, Calendar *calendar, kc_error *error);
 
 bool timeline_has_shared_time(const GArray *moments);

@@ -8,14 +8,16 @@ static const struct {
     const char *format;
     DateOrder order;
 } DATES[] = {
-    {"%Y-%m-%d", ORDER_PLAIN},       {"%Y/%m/%d", ORDER_PLAIN},     {"%Y.%m.%d", ORDER_PLAIN},
-    {"%m/%d/%Y", ORDER_MONTH_FIRST}, {"%d/%m/%Y", ORDER_DAY_FIRST}, {"%d.%m.%Y", ORDER_PLAIN},
-    {"%m-%d-%Y", ORDER_MONTH_FIRST}, {"%d-%m-%Y", ORDER_DAY_FIRST}, {"%d.%m.%y", ORDER_PLAIN},
-    {"%m/%d/%y", ORDER_MONTH_FIRST}, {"%d/%m/%y", ORDER_DAY_FIRST}, {"%d %b %Y", ORDER_PLAIN},
-    {"%d-%b-%Y", ORDER_PLAIN},       {"%d-%b-%y", ORDER_PLAIN},     {"%b %d, %Y", ORDER_PLAIN},
-    {"%b %Y", ORDER_PLAIN},          {"%b %d %Y", ORDER_PLAIN},     {"%b-%Y", ORDER_PLAIN},
-    {"%b-%y", ORDER_PLAIN},          {"%Y %b", ORDER_PLAIN},        {"%Y-%m", ORDER_PLAIN},
-    {"%Y/%m", ORDER_PLAIN},          {"%YM%m", ORDER_PLAIN},        {"%m/%Y", ORDER_PLAIN},
+    {"%Y-%m-%d", ORDER_PLAIN},       {"%Y/%m/%d", ORDER_PLAIN},       {"%Y.%m.%d", ORDER_PLAIN},
+    {"%m/%d/%Y", ORDER_MONTH_FIRST}, {"%d/%m/%Y", ORDER_DAY_FIRST},   {"%d.%m.%Y", ORDER_PLAIN},
+    {"%m-%d-%Y", ORDER_MONTH_FIRST}, {"%d-%m-%Y", ORDER_DAY_FIRST},   {"%d.%m.%y", ORDER_PLAIN},
+    {"%m/%d/%y", ORDER_MONTH_FIRST}, {"%d/%m/%y", ORDER_DAY_FIRST},   {"%d %b %Y", ORDER_PLAIN},
+    {"%d-%b-%Y", ORDER_PLAIN},       {"%d-%b-%y", ORDER_PLAIN},       {"%b %d, %Y", ORDER_PLAIN},
+    {"%b %Y", ORDER_PLAIN},          {"%b %d %Y", ORDER_PLAIN},       {"%b-%Y", ORDER_PLAIN},
+    {"%b-%y", ORDER_PLAIN},          {"%Y %b", ORDER_PLAIN},          {"%Y-%m", ORDER_PLAIN},
+    {"%Y/%m", ORDER_PLAIN},          {"%YM%m", ORDER_PLAIN},          {"%m/%Y", ORDER_PLAIN},
+    {"%a, %b %d, %Y", ORDER_PLAIN},  {"%a, %d %b %Y", ORDER_PLAIN},   {"%Y年%m月%d日", ORDER_PLAIN},
+    {"%Y年%m月", ORDER_PLAIN},       {"%Y년 %m월 %d일", ORDER_PLAIN},
 };
 
 // Monash's files have dashes in their times.

@@ -100,19 +100,40 @@ static Readings read_both_ways(const char *cell) {
     return (Readings){read_with_mark(ascii, '.'), read_with_mark(ascii, ',')};
 }
 
-// Digits with the punctuation of dates and times, and at most a few letters, as in 5 Jan 2020,
-// 2020-01-05T10:00Z, 2020Q1 or Jan-20.
+// `regex` keeps the compiled pattern, and starts at zero.
+static bool matches(gsize *regex, const char *pattern, const char *cell) {
+    if (g_once_init_enter(regex))
+        g_once_init_leave(regex, (gsize)g_regex_new(pattern, G_REGEX_CASELESS, 0, NULL));
+    return g_regex_match((const GRegex *)*regex, cell, 0, NULL);
+}
+
+// The end of a time. It holds no separator, or a whole row could pass for one cell.
+#define REST "[^,;|\\t]*"
+#define MONTH                                                                                      \
+    "(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t(ember)?)?|"         \
+    "oct(ober)?|nov(ember)?|dec(ember)?)"
+
+// This takes more than timestamp_parse does, so that a date in a strange form is an error there,
+// and not a name.
 static bool looks_like_time(const char *cell) {
     static const char PATTERN[] =
-        "^(\\d{1,4}[-/.]\\d{1,2}([-/.]\\d{1,4})?([T ,].*)?|\\d{1,2}:\\d\\d.*|\\d{4}[- "
-        "]?[QMW]\\d\\d?|"
-        "(\\d{1,4}[- .]+)?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[- .,]+\\d.*)$";
-    if (!strpbrk(cell, G_CSET_DIGITS) || !strpbrk(cell, "-/.:, QMWqmw"))
-        return false;
+        // 2020-01, 2020Q1, 10:00 and 2020年1月5日
+        "^(\\d{1,4}[-/.]\\d\\d?|\\d{4}[- ]?[QMW]\\d\\d?|\\d\\d?:\\d\\d" REST "|\\d{4}[年년]" REST
+        // 2020-01-05T10:00Z and 5.1.2020, 10:00
+        "|\\d{1,4}[-/.]\\d\\d?[-/.]\\d{1,4}((T| |,(?= ?\\d+:))" REST ")?"
+        // Sun, 5 Jan 2020 and 5. März 2020
+        "|(\\pL+\\.?,? )?\\d\\d?\\.?[- ]\\pL{3,}\\.?[- ](19|20)\\d\\d" REST
+        // Jan-20 and Sunday, January 5, 2020
+        "|(\\pL+day, |\\d{1,4}[- .]+)?" MONTH "([- .]+|, )\\d" REST "(, " REST "){0,2})$";
     static gsize regex;
-    if (g_once_init_enter(&regex))
-        g_once_init_leave(&regex, (gsize)g_regex_new(PATTERN, G_REGEX_CASELESS, 0, NULL));
-    return g_regex_match((const GRegex *)regex, cell, 0, NULL);
+    return strpbrk(cell, G_CSET_DIGITS) && matches(&regex, PATTERN, cell);
+}
+
+bool is_marked_number(const char *cell) {
+    static const char PATTERN[] = "^[-+\u2212(]?(([a-z]{0,2}\\p{Sc}|[<>])\\s?-?\\d[\\d.,'\\s]*"
+                                  "|\\d[\\d.,'\\s]*[\\p{Sc}%])\\)?$";
+    static gsize regex;
+    return strpbrk(cell, G_CSET_DIGITS) && matches(&regex, PATTERN, cell);
 }
 
 CellKind cell_kind(const char *cell) {
@@ -175,7 +196,8 @@ const char *notation_read(Notation *notation, const char *cell, double *value) {
         return NULL;
     const Readings readings = read_both_ways(cell);
     if (!readings.point.is_valid && !readings.comma.is_valid)
-        return "is not a number";
+        return is_marked_number(cell) ? "is not a number; save it without its symbol"
+                                      : "is not a number";
     observe(notation, readings);
     *value = readings.point.is_valid ? readings.point.value : readings.comma.value;
     if (readings.point.is_valid && readings.comma.is_valid && *value != readings.comma.value)

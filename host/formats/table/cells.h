@@ -15,6 +15,9 @@ typedef struct {
     char separator; // Commas suggest decimal points, and semicolons cast doubt on them.
 } Notation;
 
+// Whether the cell is a number with a symbol, such as $1,200, 5 % or <0.5. None is read.
+bool is_marked_number(const char *cell);
+
 // Notes what the cell shows of the file's notation.
 void notation_observe(Notation *notation, const char *cell);
 

@@ -36,14 +36,20 @@ static int usual_width(Rows all) {
     return width;
 }
 
+// Amounts such as $5 count as numbers, and the dashes among them as nothing. Their column is then
+// an error where it is used, and not passed over as remarks.
 static CellKind usual_kind(Rows data, int column) {
     int tally[CELL_TEXT + 1] = {0};
+    bool has_dash = false;
     for (int i = 0, seen = 0; i < data.count && seen < KIND_ROWS; i++) {
         const TableRow *row = &data.rows[i]->row;
-        const bool has_cell = column < row->count && !data.rows[i]->is_comment;
-        const CellKind kind = has_cell ? cell_kind(row->cells[column]) : CELL_MISSING;
-        if (kind != CELL_MISSING) {
-            tally[kind]++;
+        const char *cell =
+            column < row->count && !data.rows[i]->is_comment ? row->cells[column] : "";
+        const CellKind kind = cell_kind(cell);
+        if (g_str_equal(cell, "-")) {
+            has_dash = true;
+        } else if (kind != CELL_MISSING) {
+            tally[kind == CELL_TEXT && is_marked_number(cell) ? CELL_NUMBER : kind]++;
             seen++;
         }
     }
@@ -51,7 +57,7 @@ static CellKind usual_kind(Rows data, int column) {
     for (CellKind kind = CELL_NUMBER; kind <= CELL_TEXT; kind++)
         if (tally[kind] > tally[usual])
             usual = kind;
-    return usual;
+    return usual == CELL_MISSING && has_dash ? CELL_TEXT : usual;
 }
 
 // A note such as "Exported,2024-05-01" has a value too, but starts with text and is short.
@@ -133,7 +139,7 @@ static int find_data(Rows all, int width, TableOptions options, int *header) {
     *header = best_header((Rows){all.rows, first}, width, options);
     const bool has_full_header = *header >= 0 && all.rows[*header]->texts >= MAX(width - 1, 2);
     if (!has_full_header && first < all.count && (*header < 0 || width > 2) &&
-        (options.has_header || heads_with_values(rows_from(all, first))))
+        heads_with_values(rows_from(all, first)))
         *header = first;
     if (*header >= 0)
         return *header + 1;
@@ -221,5 +227,5 @@ void layout_find(const char *path, const GPtrArray *lines, TableOptions options,
     CellKind *kinds = ARENA_NEW(arena, CellKind, layout->header.columns);
     for (int i = 0; i < layout->header.columns; i++)
         kinds[i] = usual_kind(data, i);
-    layout->kinds = kinds;
+    layout->header.kinds = kinds;
 }

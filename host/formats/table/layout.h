@@ -8,8 +8,7 @@
 typedef struct {
     char separator;
     TableHeader header;
-    int64_t first_line;    // The data starts here, or after empty rows from here.
-    const CellKind *kinds; // [columns]
+    int64_t first_line; // The data starts here, or after empty rows from here.
     Notation notation;
 } Layout;
 

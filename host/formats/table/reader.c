@@ -27,7 +27,7 @@ struct TableReader {
 
 static bool has_only_numbers(const Layout *layout) {
     for (int i = 0; i < layout->header.columns; i++)
-        if (layout->kinds[i] == CELL_TIME || layout->kinds[i] == CELL_TEXT)
+        if (layout->header.kinds[i] == CELL_TIME || layout->header.kinds[i] == CELL_TEXT)
             return false;
     return true;
 }
@@ -57,10 +57,6 @@ void table_reader_free(TableReader *reader) {
 
 const TableHeader *table_reader_header(const TableReader *reader) { return &reader->layout.header; }
 
-CellKind table_reader_column_kind(const TableReader *reader, int column) {
-    return reader->layout.kinds[column];
-}
-
 static kc_status next_line(TableReader *reader, TextLine *line, kc_error *error) {
     if (reader->replayed == reader->sample->len)
         return text_file_read_line(reader->file, line, error);
@@ -74,7 +70,7 @@ static bool is_comment(const TableReader *reader, const TextLine *line) {
         return false;
     const Layout *layout = &reader->layout;
     if (line->number < layout->first_line || layout->separator == RUNS_OF_BLANKS ||
-        layout->kinds[0] != CELL_TEXT)
+        layout->header.kinds[0] != CELL_TEXT)
         return true;
     g_autoptr(Splitter) splitter = splitter_new(layout->separator);
     const TableRow *row = splitter_feed(splitter, line);
@@ -112,7 +108,9 @@ static kc_status check_width(const TableReader *reader, const TableRow *row, kc_
     return FAIL(error, KC_BAD_INPUT,
                 "%s:%" PRId64 ": this row has %d cell%s, but the table has %d%s", header->path,
                 row->line, count, count == 1 ? "" : "s", header->columns,
-                is_long ? "; a cell that holds the separator needs quotes" : "");
+                is_long      ? "; a cell that holds the separator needs quotes"
+                : count == 1 ? "; if it is a note, delete it or start it with \"# \""
+                             : "");
 }
 
 kc_status check_filling(const char *path, int64_t given, int64_t filled_out, kc_error *error) {

@@ -51,10 +51,6 @@ void table_free(Table *table) {
 
 const TableHeader *table_header(const Table *table) { return table_reader_header(table->reader); }
 
-CellKind table_column_kind(const Table *table, int column) {
-    return table_reader_column_kind(table->reader, column);
-}
-
 int64_t table_row_count(const Table *table) { return table->rows->len; }
 
 TableRow table_row(const Table *table, int64_t row) {
@@ -63,30 +59,58 @@ TableRow table_row(const Table *table, int64_t row) {
                       (const char *const *)table->cells->pdata + stored->first_cell};
 }
 
-bool is_total_label(const char *cell) {
-    return g_regex_match_simple("^((grand )?totals?|sum):?$", cell, G_REGEX_CASELESS, 0);
+static bool is_word(const char *cell, const char *pattern) {
+    return g_regex_match_simple(pattern, cell, G_REGEX_CASELESS, 0);
 }
+
+static const char TOTAL[] = "^((grand )?totals?|sum):?$", AVERAGE[] = "^(average|avg|mean):?$";
+
+bool is_total_label(const char *cell) { return is_word(cell, TOTAL); }
 
 bool is_about_sum(double value, double sum) { return fabs(value - sum) <= 0.01 * fabs(sum); }
 
-static bool is_labelled_total(const TableRow *row) {
+static bool is_labelled(const TableRow *row, const char *pattern) {
     for (int i = 0; i < row->filled; i++)
-        if (is_total_label(row->cells[i]))
+        if (g_ascii_isalpha(*row->cells[i]) && is_word(row->cells[i], pattern))
             return true;
     return false;
 }
 
-// A spreadsheet's row of totals would pass for one more observation.
+// What the row's value is of the others: "total", "average" or NULL. A total that dwarfs its parts
+// and has their sum to three digits is no accident, so it needs no label that we know.
+static const char *statistic_of(const TableRow *row, double value, const double *others,
+                                int64_t count) {
+    double sum = 0, largest = 0, known = 0;
+    for (int64_t i = 0; i < count; i++) {
+        if (!isnan(others[i])) {
+            sum += others[i];
+            largest = MAX(largest, fabs(others[i]));
+            known++;
+        }
+    }
+    const bool is_evident = fabs(value) > 5 * largest && fabs(value - sum) < 0.001 * fabs(sum);
+    if (is_evident || (count >= 2 && is_about_sum(value, sum) && is_labelled(row, TOTAL)))
+        return "total";
+    return known >= 2 && is_about_sum(value, sum / known) && is_labelled(row, AVERAGE) ? "average"
+                                                                                       : NULL;
+}
+
+// A spreadsheet's row of totals would pass for one more observation. It is the first row, or among
+// the last, above others of its kind and footnotes.
 static kc_status check_for_total(const Table *table, int column, const double *values,
                                  kc_error *error) {
-    const int64_t last = table_row_count(table) - 1;
-    const TableRow row = table_row(table, last);
-    double sum = 0;
-    for (int64_t i = 0; i < last; i++)
-        sum += isnan(values[i]) ? 0 : values[i];
-    if (last >= 2 && is_about_sum(values[last], sum) && is_labelled_total(&row))
-        return table_fail_at(table_header(table), &row, column,
-                             "is the total of the rows above it; delete this row", error);
+    enum { LAST_ROWS = 4 };
+    const int64_t rows = table_row_count(table);
+    for (int64_t i = 0; i < rows; i = MAX(i + 1, rows - LAST_ROWS)) {
+        const TableRow row = table_row(table, i);
+        const char *statistic = i == 0 ? statistic_of(&row, values[0], values + 1, rows - 1)
+                                       : statistic_of(&row, values[i], values, i);
+        if (!statistic)
+            continue;
+        g_autofree char *problem = g_strdup_printf("is the %s of the rows %s it; delete this row",
+                                                   statistic, i == 0 ? "below" : "above");
+        return table_fail_at(table_header(table), &row, column, problem, error);
+    }
     return KC_OK;
 }
 
