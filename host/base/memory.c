@@ -2,8 +2,14 @@
 
 #include <glib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+#include "host/base/numerals.h"
+
+// Less than the first is not worth a check. The second covers it, and malloc's own rounding.
+enum { UNCHECKED_BYTES = 1 << 20, SPARE_BYTES = 1 << 25 };
 
 static char *read_text(const char *path) {
     char *text = NULL;
@@ -52,12 +58,41 @@ static uint64_t left_under_ulimit(int resource, guint field) {
     return limit.rlim_cur - MIN(mapped, limit.rlim_cur);
 }
 
+uint64_t mappable_memory(void) {
+    const uint64_t space = left_under_ulimit(RLIMIT_AS, 0),
+                   data = left_under_ulimit(RLIMIT_DATA, 5);
+    return MIN(space, data);
+}
+
 uint64_t memory_limit(void) {
     g_autofree char *membership = read_text("/proc/self/cgroup");
     const uint64_t limits[] = {cgroup_memory_limit("/sys/fs/cgroup", membership),
-                               left_under_ulimit(RLIMIT_AS, 0), left_under_ulimit(RLIMIT_DATA, 5)};
+                               mappable_memory()};
     uint64_t least = (uint64_t)sysconf(_SC_PHYS_PAGES) * getpagesize();
     for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
         least = MIN(least, limits[i]);
     return least;
+}
+
+// The pages are never touched, so this costs two system calls whatever the size.
+kc_status require_memory(double bytes, const char *what, kc_error *error) {
+    if (bytes < UNCHECKED_BYTES)
+        return KC_OK;
+    const size_t size = (size_t)MIN(bytes, 0x1p62) + SPARE_BYTES;
+    void *trial = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (trial == MAP_FAILED)
+        return FAIL(error, KC_FAILED, "out of memory for %s: it needs %s more", what,
+                    size_text((double)size).text);
+    munmap(trial, size);
+    return KC_OK;
+}
+
+kc_status growth_add(Growth *growth, size_t bytes, const char *what, kc_error *error) {
+    growth->held += bytes;
+    if (growth->held < growth->checked + UNCHECKED_BYTES)
+        return KC_OK;
+    // Doubling takes up to as much again as was held, and one large item up to twice its size.
+    TRY(require_memory((double)(growth->held + bytes), what, error));
+    growth->checked = growth->held;
+    return KC_OK;
 }

@@ -36,7 +36,9 @@ static void task_end(void *pointer) {
 Task *task_start(Arena *arena, Device *device, TaskFunction *function, void *context) {
     Task *task = ARENA_NEW(arena, Task, 1);
     *task = (Task){device_ref(device), function, context, .ended = g_async_queue_new()};
-    task->thread = g_thread_new("kilochain task", work, task);
+    task->thread = g_thread_try_new("kilochain task", work, task, NULL);
+    if (!task->thread)
+        task->status = FAIL(&task->error, KC_FAILED, "out of memory or threads: cannot start one");
     return arena_adopt(arena, task, task_end);
 }
 

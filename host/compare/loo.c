@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "host/base/memory.h"
 #include "host/compare/estimate.h"
 #include "host/compare/warnings.h"
 #include "host/summary/judged.h"
@@ -157,6 +158,8 @@ static kc_status estimate(const kc_fit *fit, const kc_loo_options *options, Aren
         return FAIL(error, KC_BAD_INPUT,
                     "cross-validation takes from 2 to %d draws, and the fit has %" PRId64,
                     INT32_MAX, fit_length(fit));
+    const size_t term_bytes = sizeof(LooTerms) + sizeof(kc_loo_point) + NAME_BYTES;
+    TRY(require_memory((double)variable->columns * (double)term_bytes, "cross-validation", error));
     g_autofree LooTerms *terms = g_new(LooTerms, variable->columns);
     TRY(reduce_terms(fit, variable, &options->progress, terms, error));
     TRY(check_terms(fit, variable, terms, arena, error));

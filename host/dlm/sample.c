@@ -3,6 +3,7 @@
 
 #include "host/base/checksum.h"
 #include "host/base/clock.h"
+#include "host/base/memory.h"
 #include "host/chains/plan.h"
 #include "host/dlm/guide.h"
 #include "host/dlm/launch.h"
@@ -297,6 +298,9 @@ kc_status kc_dlm(const kc_dlm_model *model, const kc_columns *series, const kc_d
 
     Sampler sampler = {run, .fit = run->fit};
     TRY(prepare(&sampler, &problem, &options, &priors, arena, error));
+    TRY(require_memory((double)series->count *
+                           ((double)series->rows * sizeof(double) + 2 * NAME_BYTES),
+                       "the series", error));
     label_rows(run->fit, &problem, options.keeps_states);
     keep_inputs(run->fit, &problem);
     dlm_warn(run->fit, &problem, &options);

@@ -30,6 +30,7 @@ static kc_status score_split(const Split *split, Prediction *prediction, int sea
     const Group *groups = (const Group *)split->groups->data;
     const int64_t tested = split->groups->len - 1, count = metric_count(prediction->level_count);
     const kc_forecaster naive = {.info = {.preset = KC_PRESET_SEASONAL_NAIVE, .season = season}};
+    TRY(require_memory((double)(tested * count) * sizeof(double), "the metrics", error));
     double *baseline = ARENA_NEW(arena, double, count);
     double *metrics = ARENA_NEW(arena, double, (1 + tested) * count);
     TRY(evaluate(prediction, &naive, groups, 1, season, baseline, error));

@@ -78,6 +78,8 @@ kc_status kc_forecast_write(const kc_forecast *forecast, const char *path, FILE 
 
 kc_status kc_backtest_write(const kc_backtest *backtest, const char *path, kc_error *error) {
     REQUIRE(error, backtest, path);
+    g_autoptr(OutputFile) file = NULL;
+    TRY(output_file_open(path, true, &file, error));
     g_autoptr(GString) csv = g_string_new("series,");
     for (int m = 0; m < backtest->metric_count; m++)
         csv_add_text(csv, backtest->metric_names[m]);
@@ -88,9 +90,8 @@ kc_status kc_backtest_write(const kc_backtest *backtest, const char *path, kc_er
             add_number(csv, backtest->series_metrics[i * backtest->metric_count + m],
                        METRIC_DIGITS);
         csv_end_row(csv);
+        TRY(output_file_write(file, csv->str, csv->len, error));
+        g_string_truncate(csv, 0);
     }
-    g_autoptr(OutputFile) file = NULL;
-    TRY(output_file_open(path, true, &file, error));
-    TRY(output_file_write(file, csv->str, csv->len, error));
     return output_file_commit(file, error);
 }

@@ -34,6 +34,7 @@ static kc_status train_network(kc_forecaster *forecaster, const kc_series *serie
     g_autoptr(Arena) arena = arena_new();
     Trainer *trainer = trainer_new(device, arena, series, forecaster, regimen);
     TRY(device_finish(device, error));
+    TRY(require_memory((double)kc_series_count(series) * 4 * sizeof(Window), "training", error));
     TRY(forecaster->info.preset == KC_PRESET_TUTORIAL ? train_plainly(trainer, series, error)
                                                       : train_with_care(trainer, series, error));
     return trainer_finish(trainer, error);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "host/base/memory.h"
 #include "host/forecast/network.h"
 #include "host/formats/decimal.h"
 
@@ -89,6 +90,7 @@ kc_status score_forecasts(Device *device, ScoreArgs args, const Group *groups, i
                   window_grid(windows), &args);
     device_launch(device, device_kernel(device, METRIC_KERNELS, "forecast_aggregate"),
                   window_grid(cells), &aggregate);
+    TRY(require_memory((double)cells * sizeof(double), "the metrics", error));
     double *totals = ARENA_NEW(arena, double, cells);
     TRY(device_download(device, totals, aggregate.totals, cells * sizeof *totals, error));
     for (int64_t g = 0; g < group_count; g++)

@@ -51,6 +51,7 @@ static void put_network(Safetensors *file, const kc_forecaster *forecaster) {
 
 kc_status kc_forecaster_save(const kc_forecaster *forecaster, const char *path, kc_error *error) {
     REQUIRE(error, forecaster, path);
+    TRY(require_memory(2.0 * (double)forecaster->info.parameters * sizeof(float), path, error));
     g_autoptr(Safetensors) file = safetensors_new();
     safetensors_set_text(file, "format", FORMAT);
     safetensors_set_text(file, "version", VERSION);

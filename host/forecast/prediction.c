@@ -87,20 +87,24 @@ kc_status prediction_open(Prediction *prediction, const kc_forecaster *forecaste
     Arena *arena = prediction->arena;
     Device *device = arena_adopt(arena, prediction->device, (GDestroyNotify)device_unref);
     choose_levels(prediction, options);
+    TRY(require_memory((double)prediction->count * 2 * (sizeof(Window) + sizeof(uint64_t)),
+                       "the forecasts", error));
+    const Window *windows = upload_windows(prediction);
+    const uint64_t *streams = upload_streams(prediction);
     const Floats *values = &prediction->series->values;
     const int horizon = forecaster->info.horizon, levels = prediction->level_count + FIXED_LEVELS;
     const int64_t steps = prediction->count * horizon;
     prediction->args = (PredictArgs){
         .horizon = horizon,
         .values = device_clone(device, arena, values->items, values->count, sizeof(float)),
-        .windows = upload_windows(prediction),
+        .windows = windows,
         .distributions = DEVICE_NEW(device, arena, Distribution, steps),
         .tables = tabulate_levels(device, arena, prediction->levels, levels),
         .levels = levels,
         .means = DEVICE_NEW(device, arena, float, steps),
         .quantiles = DEVICE_NEW(device, arena, float, (steps * levels)),
         .seed = options->seed,
-        .streams = upload_streams(prediction),
+        .streams = streams,
         .paths = DEVICE_NEW(device, arena, float, (steps * options->paths)),
         .path_count = options->paths,
         .dependence = forecaster->dependence,
@@ -135,12 +139,12 @@ void prediction_run(Prediction *prediction, const kc_forecaster *forecaster) {
 static kc_status download(const Prediction *prediction, Arena *arena, const float *from,
                           int64_t per_step, float **to, kc_error *error) {
     const int64_t count = prediction->count * prediction->args.horizon * per_step;
-    *to = arena_try_allocate(arena, MAX(count, 1), sizeof(float));
-    if (!*to)
-        return FAIL(error, KC_FAILED, "out of memory: the forecasts need %.1f GB",
-                    4e-9 * (double)count);
+    *to = ARENA_NEW(arena, float, count);
     return device_download(prediction->device, *to, from, count * sizeof(float), error);
 }
+
+// The values before a forecast that it keeps, for a report to draw.
+static int lead_of(int64_t horizon) { return (int)MAX(2 * horizon, 24); }
 
 static void label_forecasts(const Prediction *prediction, Forecast *forecast, bool with_actuals) {
     const int64_t count = prediction->count, horizon = prediction->args.horizon;
@@ -149,7 +153,7 @@ static void label_forecasts(const Prediction *prediction, Forecast *forecast, bo
     forecast->starts = ARENA_NEW(forecast->arena, int64_t, count);
     forecast->origins = ARENA_NEW(forecast->arena, int64_t, count);
     forecast->is_later_window = ARENA_NEW(forecast->arena, bool, count);
-    const int lead = forecast->lead = (int)MAX(2 * horizon, 24);
+    const int lead = forecast->lead = lead_of(horizon);
     forecast->before = ARENA_NEW(forecast->arena, float, (count * lead));
     for (int64_t i = 0; i < count; i++) {
         const Series *series = series_at(prediction->series, prediction->spots[i].series);
@@ -172,6 +176,10 @@ kc_status prediction_fetch(const Prediction *prediction, Frequency frequency, bo
                            kc_forecast **forecast, kc_error *error) {
     const PredictArgs *args = &prediction->args;
     const int asked = prediction->level_count;
+    const double floats = (double)args->horizon * (2.0 + args->levels + args->path_count);
+    TRY(require_memory((double)prediction->count *
+                           ((floats + lead_of(args->horizon)) * sizeof(float) + NAME_BYTES),
+                       "the forecasts", error));
     g_autoptr(Arena) arena = arena_new();
     float *means = NULL, *quantiles = NULL, *paths = NULL;
     if (args->path_count > 0)
@@ -225,6 +233,7 @@ kc_status kc_forecaster_predict(const kc_forecaster *forecaster, const kc_series
     TRY(check_suits(forecaster, series, error));
     g_autoptr(Arena) arena = arena_new();
     const int64_t count = kc_series_count(series);
+    TRY(require_memory((double)count * sizeof(Spot), "the forecasts", error));
     Spot *spots = ARENA_NEW(arena, Spot, count);
     for (int64_t i = 0; i < count; i++)
         spots[i] = (Spot){i, series_at(series, i)->length};

@@ -1,6 +1,7 @@
 #include "host/forecast/split.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "host/forecast/metrics.h"
@@ -22,10 +23,21 @@ static void close_group(Split *split) {
         g_array_append_val(split->groups, group);
 }
 
+// For the lists of series, groups and at most so many windows, each with room to double.
+static kc_status require_split_memory(const kc_series *series, double windows, const Split *split,
+                                      kc_error *error) {
+    const double count = (double)kc_series_count(series);
+    const double spots =
+        MIN(windows, count + (double)series->values.count / MAX(split->horizon, 1));
+    return require_memory(count * 2 * NAME_BYTES + spots * 2 * sizeof(Spot), "the backtest", error);
+}
+
 static kc_status split_by_rows(const kc_series *series, const kc_backtest_options *options,
                                Arena *arena, Split *split, kc_error *error) {
     const int64_t windows = MAX(options->windows, 1), tested = windows * split->horizon;
     int64_t longest = 0;
+    TRY(require_split_memory(series, (double)kc_series_count(series) * (double)windows, split,
+                             error));
     split->whole = series;
     split->training.list = arena_array(arena, sizeof(Series));
     for (int64_t i = 0; i < kc_series_count(series); i++) {
@@ -157,6 +169,8 @@ static kc_status split_with_test(const kc_series *train, const kc_series *test, 
                     "the training series have frequency %s, but the test series seem to have %s; "
                     "if they do not, give --freq %s",
                     train->frequency_name, test->frequency_name, train->frequency_name);
+    TRY(require_split_memory(train, 0, split, error));
+    TRY(require_split_memory(test, INFINITY, split, error));
     GArray *found = arena_array(arena, sizeof(Match));
     TRY(match_series(train, test, found, error));
     TRY(align(train, test, found, error));

@@ -1,6 +1,7 @@
 // A table's columns of numbers, for the Gibbs samplers.
 #include "kilochain/columns.h"
 
+#include "host/base/memory.h"
 #include "host/formats/series/roles.h"
 #include "host/formats/series/row_order.h"
 
@@ -44,6 +45,10 @@ kc_status kc_columns_read(const char *path, const char *const *wanted, bool is_s
     g_autoptr(Arena) arena = arena_new();
     const char *const *header = table_header(table)->names;
     const int64_t rows = table_row_count(table);
+    // Each row's values, and its date three times over while dates are listed and sorted.
+    const size_t row_bytes = (chosen->len + 1) * sizeof(double) + is_series * 3 * sizeof(Moment);
+    TRY(require_memory((double)rows * (double)row_bytes + (double)chosen->len * NAME_BYTES, path,
+                       error));
     const RowOrder order = is_series ? order_rows(table, arena) : (RowOrder){0};
     g_autofree double *in_file = g_new(double, rows);
     const char **names = ARENA_NEW(arena, const char *, chosen->len);

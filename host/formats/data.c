@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "host/base/memory.h"
 #include "host/formats/decimal.h"
 #include "host/formats/json_data.h"
 #include "host/formats/table.h"
@@ -127,6 +128,7 @@ static kc_status convert_column(kc_data *data, const char *name, const DataEntry
             "%s: column %d matches both %s and %s; give each a column with exactly its name",
             data->path, column + 1, data->used_as[column], name);
     const int64_t rows = table_row_count(data->table);
+    TRY(require_memory((double)rows * sizeof(double), data->path, error));
     double *values = ARENA_NEW(data->arena, double, rows);
     TRY(table_numbers(data->table, column, MISSING_FAILS, values, error));
     *entry = put_entry(data, (kc_array){name, 1, {rows}, are_integers(values, rows), values});
@@ -151,6 +153,7 @@ static kc_status column_labels(kc_data *data, const char *name, const char *cons
     int column;
     TRY(table_find_column(table_header(data->table), name, &column, error));
     *count = table_row_count(data->table);
+    TRY(require_memory((double)*count * sizeof(char *), data->path, error));
     const char **cells = ARENA_NEW(data->arena, const char *, *count);
     for (int64_t i = 0; i < *count; i++)
         cells[i] = table_row(data->table, i).cells[column];
@@ -179,8 +182,10 @@ kc_status kc_data_labels(kc_data *data, const char *column, const char *const **
         g_autofree char *description = data_describe(data);
         return FAIL(error, KC_BAD_INPUT, "there is no %s in %s", column, description);
     }
-    if (!entry->strings && !entry->problem && entry->array.rank == 1)
+    if (!entry->strings && !entry->problem && entry->array.rank == 1) {
+        TRY(require_memory((double)entry->array.dims[0] * 2 * NAME_BYTES, data->path, error));
         entry->strings = numbers_as_strings(&entry->array, data->arena);
+    }
     if (!entry->strings)
         return FAIL(error, KC_BAD_INPUT, "%s: labels must be one list of strings, and %s is not",
                     data->path, column);

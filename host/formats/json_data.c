@@ -6,6 +6,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "host/base/memory.h"
 #include "host/formats/decimal.h"
 #include "host/formats/json_c.h"
 #include "host/formats/text_file.h"
@@ -18,6 +19,7 @@ typedef struct {
     int64_t line;
     json_tokener *tokener;
     Arena *arena;
+    Growth growth; // Of the arena and the values.
     kc_error *error;
     // The member being read.
     DataEntry *entry;
@@ -33,6 +35,10 @@ static const char *describe(const Parser *parser, const char *problem) {
 
 static kc_status fail(const Parser *parser, const char *problem) {
     return FAIL(parser->error, KC_BAD_INPUT, "%s", describe(parser, problem));
+}
+
+static kc_status grow(Parser *parser, size_t bytes) {
+    return growth_add(&parser->growth, bytes, parser->path, parser->error);
 }
 
 static kc_status fail_expecting(const Parser *parser, const char *expected) {
@@ -115,6 +121,7 @@ static kc_status parse_string(Parser *parser, int depth) {
     g_autoptr(json_object) string = NULL;
     TRY(parse_with_library(parser, &string));
     const char *text = json_object_get_string(string);
+    TRY(grow(parser, NAME_BYTES + strlen(text)));
     if (depth == 1) {
         if (!parser->entry->strings)
             parser->entry->strings = arena_list(parser->arena);
@@ -141,6 +148,7 @@ static kc_status parse_scalar(Parser *parser, int depth) {
         {"true", "true is not a number; write 1"},
         {"false", "false is not a number; write 0"},
     };
+    TRY(grow(parser, sizeof(double)));
     if (accept_number(parser))
         return KC_OK;
     if (*parser->at == '"')
@@ -218,6 +226,7 @@ static kc_status parse_member(Parser *parser, GHashTable *by_name, GPtrArray *en
         return fail_expecting(parser, "a name in double quotes");
     g_autoptr(json_object) key = NULL;
     TRY(parse_with_library(parser, &key));
+    TRY(grow(parser, sizeof(DataEntry) + NAME_BYTES + json_object_get_string_len(key)));
     char *name = arena_printf(parser->arena, "%s", json_object_get_string(key));
     DataEntry *entry = parser->entry = ARENA_NEW(parser->arena, DataEntry, 1);
     entry->array = (kc_array){.name = name, .is_integer = true};

@@ -3,6 +3,7 @@
 #include <json.h>
 #include <string.h>
 
+#include "host/base/memory.h"
 #include "host/formats/output_file.h"
 
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
@@ -82,6 +83,7 @@ kc_status safetensors_read(const char *path, Safetensors **file, kc_error *error
     if (fits && length > MAX_HEADER_MIB << 20)
         return FAIL(error, KC_BAD_INPUT, "%s has a header of more than %d MiB", path,
                     MAX_HEADER_MIB);
+    TRY(require_memory(2.0 * (double)size, path, error));
     g_autofree char *text = fits ? g_strndup(bytes + sizeof length, length) : g_strdup("");
     json_object *header = json_tokener_parse(text);
     if (!json_object_is_type(header, json_type_object)) {

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "host/base/memory.h"
+
 enum {
     FIRST_READ_BYTES = 1 << 12, // Most files are small, so reads grow with what has been read.
     READ_BYTES = 1 << 18,
@@ -69,6 +71,8 @@ static kc_status refill(TextFile *file, kc_error *error) {
         return FAIL(error, KC_BAD_INPUT, "%s:%" PRId64 ": this line is longer than %d MiB",
                     file->path, file->lines + 1, file->max_line_mib);
     const int wanted = (int)CLAMP(gztell(file->stream), FIRST_READ_BYTES, READ_BYTES);
+    if (kept + wanted >= buffer->allocated_len)
+        TRY(require_memory(2.0 * (double)kept, file->path, error));
     g_string_set_size(buffer, kept + wanted);
     const int count = gzread(file->stream, buffer->str + kept, wanted);
     g_string_truncate(buffer, kept + MAX(count, 0));
@@ -127,7 +131,7 @@ kc_status text_file_read_all(const char *path, char **text, kc_error *error) {
     g_autoptr(TextFile) file = NULL;
     TRY(text_file_open(path, &file, error));
     g_autoptr(GString) all = g_string_new(NULL);
-    for (;;) {
+    for (Growth growth = {0};;) {
         TextLine line;
         TRY(text_file_read_line(file, &line, error));
         if (!line.text)
@@ -135,6 +139,7 @@ kc_status text_file_read_all(const char *path, char **text, kc_error *error) {
         if (all->len + line.length > (size_t)MAX_TEXT_MIB << 20)
             return FAIL(error, KC_BAD_INPUT, "%s holds more than %d MiB of text", path,
                         MAX_TEXT_MIB);
+        TRY(growth_add(&growth, line.length + 1, path, error));
         g_string_append_c(g_string_append_len(all, line.text, (gssize)line.length), '\n');
     }
     *text = g_string_free(g_steal_pointer(&all), FALSE);

@@ -1,5 +1,6 @@
 #include "host/ir/compile.h"
 
+#include "host/base/memory.h"
 #include "host/ir/emit.h"
 #include "host/ir/passes/passes.h"
 #include "host/ir/passes/products.h"
@@ -11,6 +12,9 @@ static const Limits GENERATOR_LIMITS = {.iterations = 1000000, .size = 10000};
 // A C compiler would need hours, and more memory than a machine has, for a longer routine.
 enum { MAX_OPTIMISED_NODES = 100000 };
 
+// Each pass makes a copy, and all last as long as the routine.
+enum { MEMORY_A_NODE = 2000 };
+
 static double work_of(const Routine *routine, bool only_unshared) {
     double work = 0;
     FOR_CHILDREN (statement, routine->body)
@@ -20,6 +24,7 @@ static double work_of(const Routine *routine, bool only_unshared) {
 
 static kc_status optimise(Routine *routine, Limits limits, const kc_progress *progress,
                           kc_error *error) {
+    TRY(require_memory((double)routine->next_id * MEMORY_A_NODE, "the program", error));
     ir_survey(routine);
     ir_simplify(routine, HOIST_CERTAIN, false);
     ir_open_varying_loops(routine);

@@ -112,7 +112,7 @@ kc_status nuts_open(Arena *arena, const Density *density, const kc_sample_option
     nuts->may_shorten = options->adapt_delta == 0 && options->chains.warmup == KC_AUTOMATIC;
     TRY(sampler_open(&nuts->sampler, density, options, plan, error));
     shares_warn(&nuts->sampler.shares, run->fit);
-    warmup_open(&nuts->warmup, &nuts->sampler, &nuts->plan);
+    TRY(warmup_open(&nuts->warmup, &nuts->sampler, &nuts->plan, error));
     drawing_open(&nuts->drawing, &nuts->sampler);
     run->fit->run.seconds.compile += clock_seconds() - began;
     return device_finish(run->fit->device, error);

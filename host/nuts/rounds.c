@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "host/base/memory.h"
+
 enum {
     AUTOMATIC_LIMIT = 1500,
     POOL_VALUES = 1 << 22,
@@ -16,11 +18,13 @@ enum {
 static const double FITTING_BUDGET = 0.004;
 static const double USUAL_MEMORY = 5; // Iterations.
 
-void warmup_open(Warmup *warmup, Sampler *sampler, kc_run *run) {
+kc_status warmup_open(Warmup *warmup, Sampler *sampler, kc_run *run, kc_error *error) {
     Arena *arena = sampler->arena;
     const int dimension = sampler->density->dimension;
     const int capacity = CLAMP(POOL_VALUES / MAX(dimension, 1), LEAST_POOL, MOST_POOL);
     const size_t values = (size_t)capacity * dimension;
+    // The pool and its record, with as much again as the pool for fitting a metric to it.
+    TRY(require_memory(6.0 * (double)values * sizeof(double), "warm-up", error));
     *warmup = (Warmup){
         .sampler = sampler,
         .run = run,
@@ -37,6 +41,7 @@ void warmup_open(Warmup *warmup, Sampler *sampler, kc_run *run) {
         .capacity = capacity,
         .scratch = ARENA_NEW(arena, double, run->chains),
     };
+    return KC_OK;
 }
 
 kc_status run_round(Warmup *warmup, const Metric *metric, int iterations, int max_depth,

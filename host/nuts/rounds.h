@@ -64,7 +64,7 @@ typedef struct {
     double *scratch;     // [chain]
 } Warmup;
 
-void warmup_open(Warmup *warmup, Sampler *sampler, kc_run *run);
+kc_status warmup_open(Warmup *warmup, Sampler *sampler, kc_run *run, kc_error *error);
 
 // Runs the chains that have orders, recording as `record` says.
 kc_status run_round(Warmup *warmup, const Metric *metric, int iterations, int max_depth,

@@ -1,6 +1,7 @@
 // A run's fit, and which of the sampler's variables it keeps.
 #include <string.h>
 
+#include "host/base/memory.h"
 #include "host/run/parts.h"
 
 enum { MOST_NAMED = 8 }; // In a message.
@@ -21,6 +22,8 @@ static void set_labels(const Run *run) {
 }
 
 kc_status run_plan(Run *run, Device *device, const kc_run *plan, kc_error *error) {
+    TRY(require_memory((double)run->options->storage.label_count * NAME_BYTES, "the labels",
+                       error));
     kc_fit *fit = run->fit = fit_new(device, plan);
     arena_adopt(run->arena, run, free_unclaimed_fit);
     set_labels(run);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "host/base/clock.h"
+#include "host/base/memory.h"
 #include "host/summary/verdict.h"
 
 typedef struct {
@@ -98,6 +99,11 @@ static kc_status summarise(const kc_fit *fit, const kc_summary_options *options,
         return FAIL(error, KC_BAD_INPUT,
                     "a summary takes up to %d draws of each variable; thin the chains", INT32_MAX);
 
+    const size_t column_bytes =
+        sizeof(kc_summary_row) + NAME_BYTES + sizeof(Marginal) + sizeof *(Reduction){0}.mixing;
+    TRY(require_memory((double)fit->columns * (double)column_bytes +
+                           (double)fit->labels->len * NAME_BYTES,
+                       "the summary", error));
     g_autoptr(Arena) scratch = arena_new();
     Reduction reduction = {.column_of = ARENA_NEW(scratch, int64_t, fit->columns),
                            .is_judged = ARENA_NEW(scratch, bool, fit->columns)};

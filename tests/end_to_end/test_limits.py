@@ -129,9 +129,36 @@ def test_missing_values_that_outgrow_their_file(refusal):
     assert "leaves out more than 100 values" in refusal("a.csv", gaps, *BACKTEST)
 
 
-def test_running_out_of_memory(tmp_path):
-    (tmp_path / "a.csv").write_text("1\n" * 10**7)
-    assert "out of memory" in capped(10**8).error("mixture", tmp_path / "a.csv")
+LARGE_INPUTS = {
+    "table": ("a.csv", lambda: "1\n" * 10**7, ["mixture"]),
+    "row": ("a.csv", lambda: "," * 10**7 + "1", ["mixture"]),
+    "times": ("a.csv", lambda: "t,y\n" + "1,1\n" * 10**7, BACKTEST),
+    "series": ("a.tsf", lambda: "@data\n" + "1,2\n" * 10**6, BACKTEST),
+    "metrics": ("a.tsf", lambda: "@data\n" + "1,2\n" * 10**5, BACKTEST),
+    "json": ("a.json", lambda: '{"x": [' + "0," * 10**7, ["logp", "model.stan", "--data"]),
+    "tokens": ("a.stan", lambda: model(";" * 900000), ["logp"]),
+    "inlining": ("a.stan", lambda: chain_of_calls("f{i}(x) + f{i}(x + {i})", 16), ["logp"]),
+    "summary": (
+        "a.csv",
+        lambda: "accept_stat__" + numbered(",x.{next}", 60000) + "\n1" + ",1" * 60000 + "\n",
+        ["summary"],
+    ),
+}
+
+
+@pytest.mark.parametrize("case", LARGE_INPUTS)
+def test_the_library_itself_reports_a_lack_of_memory(tmp_path, case):
+    """The program's own message for an allocation that fails would be an abort in Python or C."""
+    name, contents, words = LARGE_INPUTS[case]
+    (tmp_path / "model.stan").write_text(PARAMETER)
+    (tmp_path / name).write_text(contents())
+    assert "out of memory for" in capped(9 * 10**7).error(*words, name, cwd=tmp_path)
+
+
+def test_openblas_is_not_left_to_wait_for_memory(tmp_path):
+    (tmp_path / "a.csv").write_text(numbered("{i}\n", 50))
+    words = ["forecast", "backtest", "a.csv", "--horizon", 1, "--season", 1]
+    assert "OpenBLAS" in capped(15 * 10**7).error(*words, cwd=tmp_path)
 
 
 def test_the_header_of_a_forecaster(refusal, tmp_path):

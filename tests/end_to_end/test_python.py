@@ -387,6 +387,7 @@ def test_every_form_of_a_table_gives_one_forecast(kc, wide):
     for data, options in [
         (wide[::-1], {}),
         (wide.reset_index().astype({"ds": str, "a": object, "b": "Float64"}), {}),
+        (wide.assign(hour=wide.index.hour), {}),
         (wide.T, {"layout": "rows"}),
         (long.sort_values("ds", ascending=False, kind="stable"), {}),
         (long.astype({"unique_id": "category"}).set_index(["unique_id", "ds"])["y"], {}),

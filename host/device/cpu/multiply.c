@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "host/base/memory.h"
 #include "host/base/rounding.h"
 #include "host/device/cpu/cpu.h"
 
@@ -146,6 +147,23 @@ static void multiply_tile(const void *args, int64_t number) {
                     p->beta, (double *)p->c + c, p->c_stride);
 }
 
+// OpenBLAS maps a buffer for each thread that calls it, and tries for ever if that fails. It keeps
+// them, so only more threads than before need a check.
+static kc_status check_buffers(int threads, kc_error *error) {
+    enum { MEGABYTES_A_THREAD = 210 }; // With its stack and its heap. The buffer is 128 MiB.
+    static int checked;
+    const int added = threads - g_atomic_int_get(&checked);
+    if (added <= 0)
+        return KC_OK;
+    if (mappable_memory() / 1000000 < (uint64_t)added * MEGABYTES_A_THREAD)
+        return FAIL(error, KC_FAILED,
+                    "out of memory: OpenBLAS needs %d MB of address space for each thread; raise "
+                    "ulimit -v, or take fewer --threads",
+                    MEGABYTES_A_THREAD);
+    g_atomic_int_set(&checked, threads);
+    return KC_OK;
+}
+
 kc_status cpu_multiply(Backend *self, const MatrixProduct *product, kc_error *error) {
     static GOnce once = G_ONCE_INIT;
     static Blas blas;
@@ -155,9 +173,10 @@ kc_status cpu_multiply(Backend *self, const MatrixProduct *product, kc_error *er
 
     const Tile tile = choose_tile(product);
     const Tiling tiling = {&blas, product, tile, divide_up(product->columns, tile.columns)};
+    const int64_t tiles = tiling.across * divide_up(product->rows, tile.rows);
+    TRY(check_buffers((int)MIN(tiles, self->traits.info.processors), error));
     count_users(&blas, 1);
-    cpu_for_blocks(self, tiling.across * divide_up(product->rows, tile.rows), multiply_tile,
-                   &tiling);
+    cpu_for_blocks(self, tiles, multiply_tile, &tiling);
     count_users(&blas, -1);
     return KC_OK;
 }

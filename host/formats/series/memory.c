@@ -59,6 +59,8 @@ static kc_status settle_times(const kc_series_table *table, GArray *moments, kc_
                               kc_error *error) {
     if ((unsigned)table->time_kind > KC_TIMES_UTC || !table->times)
         return FAIL(error, KC_BAD_OPTION, "the table has no times, or no such kind of them");
+    // The moments, with room to round their list up, to sort them and to search them.
+    TRY(require_memory(4.0 * sizeof(Moment) * (double)table->rows, "the table's times", error));
     TRY(list_moments(table, moments, error));
     // A column of weekdays, say, would cut one series into pieces.
     if (table->id_is_guessed && table->series_count > 1 && !timeline_has_shared_time(moments))

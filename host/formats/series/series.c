@@ -79,6 +79,8 @@ void kc_series_free(kc_series *series) {
 kc_status series_append(kc_series *set, const char *name, const int64_t *start, int64_t length,
                         float **values, kc_error *error) {
     const bool is_named = name && *name;
+    const size_t bytes = sizeof(Series) + NAME_BYTES + (is_named ? strlen(name) : 0);
+    TRY(growth_add(&set->growth, bytes + length * sizeof(float), "the series", error));
     const Series series = {
         .name = is_named ? arena_printf(set->arena, "%s", name)
                          : arena_printf(set->arena, "%u", set->list->len + 1),

@@ -3,7 +3,7 @@
 #define KILOCHAIN_FORMATS_SERIES_SERIES_H
 
 #include "host/base/arena.h"
-#include "host/base/error.h"
+#include "host/base/memory.h"
 #include "host/formats/series/calendar.h"
 #include "kilochain/forecast.h"
 
@@ -30,6 +30,7 @@ typedef struct {
 
 struct kc_series {
     Arena *arena;
+    Growth growth;  // Of all that it holds, and that its reader does.
     Floats values;  // Of one series after another.
     GArray *list;   // Of Series.
     bool has_names; // Rather than numbers that stand in for them.

@@ -1,5 +1,6 @@
 // Series in a table: a column each, a row each, or in long format.
 #include <math.h>
+#include <string.h>
 
 #include "host/formats/series/roles.h"
 #include "host/formats/series/series.h"
@@ -21,6 +22,12 @@ typedef struct {
     GPtrArray *names;    // Of the series so far,
     GHashTable *numbers; // and the position of each name among them.
 } Reader;
+
+// For times and values that are about to be held. Sorting copies the times, as doubling would.
+static kc_status grow(const Reader *reader, size_t times, size_t other_bytes, kc_error *error) {
+    return growth_add(&reader->set->growth, times * sizeof(Moment) + other_bytes,
+                      reader->header->path, error);
+}
 
 // The number of the series with this name, which is added if it is new.
 static uint32_t series_number(Reader *reader, const char *name, bool *is_new) {
@@ -49,12 +56,14 @@ static kc_status read_timed_row(void *context, const TableRow *row, kc_error *er
     Reader *reader = context;
     const Roles *roles = &reader->roles;
     reader->given += row->count;
+    TRY(grow(reader, roles->time >= 0, roles->value_count * sizeof(float), error));
     bool is_new;
     uint32_t series = 0;
     if (roles->layout == KC_LAYOUT_LONG) {
         if (!*row->cells[roles->id])
             return table_fail_at(reader->header, row, roles->id, "does not name a series", error);
         series = series_number(reader, row->cells[roles->id], &is_new);
+        TRY(grow(reader, 0, is_new ? NAME_BYTES + strlen(row->cells[roles->id]) : 0, error));
     }
     if (roles->time >= 0 &&
         !timeline_add(reader->moments, row->cells[roles->time], series, row->line))
@@ -135,7 +144,10 @@ static kc_status check_guessed_names(const Reader *reader, kc_error *error) {
     const guint count = reader->names->len;
     const bool is_plain =
         headings && is_id_heading(headings[reader->roles.id]) && count < reader->moments->len;
-    if (count < 2 || is_plain || timeline_has_shared_time(reader->moments))
+    if (count < 2 || is_plain)
+        return KC_OK;
+    TRY(grow(reader, reader->moments->len, 0, error)); // For the search's own table.
+    if (timeline_has_shared_time(reader->moments))
         return KC_OK;
     return FAIL(error, KC_BAD_INPUT,
                 "%s: no time comes twice, so column %d may not be the names of series; give "
@@ -174,6 +186,7 @@ static int values_end(const Reader *reader, int cells) {
 static kc_status read_headings(Reader *reader, const char *const *headings, int count,
                                kc_error *error) {
     count = values_end(reader, count);
+    TRY(grow(reader, count, 0, error));
     bool are_times = true;
     for (int c = reader->roles.values[0]; c < count && are_times; c++)
         are_times = timeline_add(reader->moments, headings[c], 0, 1);

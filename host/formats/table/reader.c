@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "host/base/memory.h"
 #include "host/formats/decimal.h"
 #include "host/formats/table/layout.h"
 #include "host/formats/table/sample.h"
@@ -22,6 +23,7 @@ struct TableReader {
     int64_t rows;                       // Visited so far.
     int64_t given_cells, visited_cells; // The second counts those that pad a row too.
     GArray *empty_rows; // The lines of those that wait for a row of data to follow them.
+    Growth growth;      // Of those.
     int64_t blank_line; // One that follows the latest row, or 0.
 };
 
@@ -81,6 +83,7 @@ static bool is_comment(const TableReader *reader, const TextLine *line) {
 static kc_status next_row(TableReader *reader, const TableRow **row, kc_error *error) {
     const char *path = reader->layout.header.path;
     size_t bytes = 0;
+    Growth growth = {0};
     do {
         TextLine line;
         TRY(next_line(reader, &line, error));
@@ -93,6 +96,8 @@ static kc_status next_row(TableReader *reader, const TableRow **row, kc_error *e
             return KC_OK;
         bytes = (open ? bytes : 0) + line.length + 1;
         TRY(check_row_bytes(path, open ? open : line.number, bytes, error));
+        growth = open ? growth : (Growth){0};
+        TRY(growth_add(&growth, splitter_memory(&line), path, error));
         if (!is_comment(reader, &line))
             *row = splitter_feed(reader->splitter, &line);
     } while (!*row || (*row)->line < reader->layout.first_line);
@@ -154,14 +159,15 @@ static kc_status visit_empty_rows(TableReader *reader, RowVisitor visit, void *c
     return KC_OK;
 }
 
-static void note_empty_row(TableReader *reader, const TableRow *row) {
+static kc_status note_empty_row(TableReader *reader, const TableRow *row, kc_error *error) {
     // Without a header, nothing tells where the series starts but its first value.
     if (!reader->keeps_empty_rows || (reader->rows == 0 && !reader->layout.header.names))
-        return;
+        return KC_OK;
     if (row->count > 0)
         g_array_append_val(reader->empty_rows, row->line);
     else if (!reader->blank_line)
         reader->blank_line = row->line;
+    return growth_add(&reader->growth, sizeof row->line, reader->layout.header.path, error);
 }
 
 kc_status table_reader_each_row(TableReader *reader, RowVisitor visit, void *context,
@@ -172,7 +178,7 @@ kc_status table_reader_each_row(TableReader *reader, RowVisitor visit, void *con
         if (!row)
             break;
         if (row->filled == 0) {
-            note_empty_row(reader, row);
+            TRY(note_empty_row(reader, row, error));
             continue;
         }
         TRY(check_width(reader, row, error));

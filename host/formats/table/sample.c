@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "host/base/memory.h"
+
 enum {
     SAMPLE_BYTES = 1 << 18,
     MIN_SAMPLE_LINES = 16, // For very wide tables, within the next limit.
@@ -27,6 +29,7 @@ kc_status check_row_bytes(const char *path, int64_t line, size_t bytes, kc_error
 kc_status sample_read(TextFile *file, const char *path, Arena *arena, GPtrArray **lines,
                       kc_error *error) {
     *lines = arena_list(arena);
+    Growth growth = {0};
     text_file_limit_lines(file, MAX_ROW_MIB);
     for (size_t bytes = 0; !is_enough((*lines)->len, bytes);) {
         TextLine line;
@@ -34,6 +37,7 @@ kc_status sample_read(TextFile *file, const char *path, Arena *arena, GPtrArray 
         if (!line.text)
             break;
         TRY(check_row_bytes(path, line.number, line.length, error));
+        TRY(growth_add(&growth, splitter_memory(&line), path, error));
         line.text = arena_copy(arena, line.text, line.length + 1, 1);
         g_ptr_array_add(*lines, arena_copy(arena, &line, 1, sizeof line));
         bytes += line.length + 1;

@@ -88,6 +88,14 @@ static void end_row(int terminator G_GNUC_UNUSED, void *context) {
     splitter->is_open = false;
 }
 
+size_t splitter_memory(const TextLine *line) {
+    enum { MEMORY_A_CELL = 32, MEMORY_A_BYTE = 4, SHORT_LINE = 1 << 14 };
+    size_t cells = line->length; // In a short line, they are not worth counting.
+    for (size_t i = 0; line->length > SHORT_LINE && i < line->length; i++)
+        cells -= g_ascii_isalnum(line->text[i]);
+    return cells * MEMORY_A_CELL + line->length * MEMORY_A_BYTE;
+}
+
 const TableRow *splitter_feed(Splitter *splitter, const TextLine *line) {
     if (!splitter->is_open) {
         splitter->row = (TableRow){.line = line->number};

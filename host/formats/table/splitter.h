@@ -14,6 +14,9 @@ Splitter *splitter_new(char separator);
 void splitter_free(Splitter *splitter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Splitter, splitter_free)
 
+// About the memory that it takes to split a line, and to keep a copy of its cells.
+size_t splitter_memory(const TextLine *line);
+
 // Takes the next line, and returns the row that it completes, or NULL inside a quoted cell. The row
 // has just the cells that were written, so a blank line has none. It lasts until the next call.
 const TableRow *splitter_feed(Splitter *splitter, const TextLine *line);

@@ -2,6 +2,9 @@
 #include "host/formats/table.h"
 
 #include <math.h>
+#include <string.h>
+
+#include "host/base/memory.h"
 
 typedef struct {
     int64_t line;
@@ -14,6 +17,7 @@ struct Table {
     GStringChunk *text;
     GPtrArray *cells; // Of every row, one after another.
     GArray *rows;     // Of StoredRow.
+    Growth growth;
 };
 
 static kc_status store_row(void *context, const TableRow *row, kc_error *error) {
@@ -21,6 +25,10 @@ static kc_status store_row(void *context, const TableRow *row, kc_error *error) 
     if (table->cells->len > (guint)(G_MAXINT - row->count))
         return FAIL(error, KC_BAD_INPUT, "%s has more than %d cells", table_header(table)->path,
                     G_MAXINT);
+    size_t bytes = sizeof(StoredRow);
+    for (int i = 0; i < row->count; i++)
+        bytes += sizeof(char *) + strlen(row->cells[i]) + 1;
+    TRY(growth_add(&table->growth, bytes, table_header(table)->path, error));
     const StoredRow stored = {row->line, table->cells->len, row->count, row->filled};
     g_array_append_val(table->rows, stored);
     for (int i = 0; i < row->count; i++)

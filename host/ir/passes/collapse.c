@@ -4,6 +4,7 @@
 // Gaussian regression to as many rows as it has columns. The loop's code stays as it is, but for
 // being made homogeneous: a term that lacks a feature is multiplied by the row's leading entry,
 // which was 1 in every original row.
+#include "host/base/memory.h"
 #include "host/ir/interpret.h"
 #include "host/ir/passes/degrees.h"
 #include "host/ir/passes/passes.h"
@@ -73,6 +74,8 @@ static kc_status summarise(Collapse *c, Routine *routine, kc_error *error) {
     if (count * width > MOST_ENTRIES ||
         (c->degrees.highest == 2 && count * width * width > MOST_ROTATION_WORK))
         return KC_OK;
+    // The rows, their summary, and the words in which each is keyed and grouped.
+    TRY(require_memory(count * (1.5 * width + 7) * sizeof(double), "the model's data", error));
     c->rows =
         (Rows){(int64_t)count, (int64_t)width, ARENA_NEW(arena, double, (size_t)(count * width)),
                ARENA_NEW(arena, RowKey, (size_t)count), NULL};

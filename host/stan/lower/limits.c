@@ -6,6 +6,7 @@ enum {
     MAX_STEPS = 3000000, // Bounds the work that builds no nodes, as calls of empty functions do.
     MAX_DEPTH = 5000,
     MAX_OPEN_LOOPS = 20, // Each doubles the work of tracing those inside it.
+    MEMORY_A_STEP = 128, // What may double. The arena grows by less than is kept spare.
 };
 
 void descend(Lowering *l, Location at, int steps) {
@@ -15,6 +16,7 @@ void descend(Lowering *l, Location at, int steps) {
                    "with its functions written out, the program passes the limit of %d operations "
                    "here",
                    l->steps > MAX_STEPS ? MAX_STEPS : MAX_NODES);
+    lower_try(l, growth_add(&l->growth, (size_t)steps * MEMORY_A_STEP, "the program", l->error));
     // What follows an early `return` or `continue` is nested in a branch, though not in the source.
     if (++l->depth > MAX_DEPTH || l->build.block->depth > MAX_DEPTH)
         lower_fail(l, at,

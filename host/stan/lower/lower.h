@@ -9,6 +9,7 @@
 
 #include <setjmp.h>
 
+#include "host/base/memory.h"
 #include "host/ir/build.h"
 #include "host/stan/lower/types.h"
 #include "kilochain/data.h"
@@ -87,6 +88,7 @@ struct Lowering {
     Var *target;           // The cell of the log density, or NULL where that is not wanted.
     GHashTable *functions; // The program's own: a list of overloads for each name.
     int steps, depth;      // Counted against the limits.
+    Growth growth;
     const kc_progress *progress;
     kc_error *error;
     jmp_buf unwind;

@@ -5,9 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/base/memory.h"
 #include "host/stan/syntax/text.h"
 
 enum { MAX_INCLUDES = 1000, MAX_TOKENS = 1000000 };
+enum { MEMORY_A_TOKEN = 200 }; // With its share of the syntax tree.
 
 #define INCLUDE "#include"
 #define BLANKS " \t\f\v\r\n"
@@ -19,6 +21,7 @@ typedef struct {
     GStringChunk *texts;
     size_t bytes; // Of all the files so far.
     int includes;
+    Growth growth;
 } Lexer;
 
 // A file that is being read, and the chain of those that led to it.
@@ -118,6 +121,7 @@ static kc_status read_token(Lexer *lexer, const File *file, const char **cursor)
         return source_refuse(lexer->error, token.at,
                              "a program may have at most %d tokens; put long lists in its data",
                              MAX_TOKENS);
+    TRY(growth_add(&lexer->growth, MEMORY_A_TOKEN + (end - start), "the program", lexer->error));
     token.text = g_string_chunk_insert_len(lexer->texts, start, end - start);
     g_array_append_val(lexer->tokens, token);
     *cursor = end;

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "host/base/memory.h"
 #include "host/formats/decimal.h"
 #include "host/formats/table/splitter.h"
 
@@ -92,6 +93,7 @@ static kc_status check_method(const CsvChain *chain, kc_error *error) {
 
 static kc_status split_line(Reader *reader, const TextLine *line, const TableRow **row,
                             kc_error *error) {
+    TRY(require_memory(2.0 * (double)splitter_memory(line), reader->chain->path, error));
     *row = splitter_feed(reader->splitter, line);
     if (!*row)
         return FAIL(error, KC_BAD_INPUT, "%s:%" PRId64 ": a quote is not closed",
@@ -103,6 +105,7 @@ static kc_status read_header(Reader *reader, const TextLine *line, kc_error *err
     CsvChain *chain = reader->chain;
     const TableRow *row = NULL;
     TRY(split_line(reader, line, &row, error));
+    TRY(require_memory((double)row->filled * NAME_BYTES, chain->path, error));
     for (int i = 0; i < row->filled; i++)
         g_ptr_array_add(chain->names,
                         arena_copy(chain->arena, row->cells[i], strlen(row->cells[i]) + 1, 1));

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "host/base/memory.h"
 #include "host/formats/text_file.h"
 #include "host/store/arviz.h"
 #include "kilochain/csv.h"
@@ -123,6 +124,7 @@ static kc_status make_room(const char *path, CsvVariable *variable, Arena *arena
 
 kc_status columns_group(const char *path, const GPtrArray *names, Arena *arena,
                         GPtrArray *variables, kc_error *error) {
+    TRY(require_memory((double)names->len * (sizeof(Element) + NAME_BYTES), path, error));
     g_autofree Element *elements = g_new0(Element, names->len);
     TRY(find_elements(path, names, arena, variables, elements, error));
     for (guint column = 0; column < names->len; column++) {

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "host/base/memory.h"
 #include "host/formats/csv.h"
 #include "host/formats/output_file.h"
 #include "host/store/csv/columns.h"
@@ -26,7 +27,7 @@ static kc_status choose_variables(Export *export, kc_error *error) {
             (!wanted || g_strv_contains(wanted, variable->info.name)))
             g_ptr_array_add(export->variables, variable);
     }
-    return KC_OK;
+    return require_memory((double)fit->columns * NAME_BYTES, "the header", error);
 }
 
 void export_append_names(const Export *export, GString *header) {
