@@ -2,14 +2,15 @@
 
 #include <glib.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { GRACE_NANOSECONDS = 800000000 };
+enum { GRACE_NANOSECONDS = 700000000 };
 
 // Signal handlers take no context, so these are global.
-static volatile sig_atomic_t has_come, is_patient;
+static volatile sig_atomic_t has_come, is_patient, is_reported;
 static timer_t grace;
 static bool has_timer;
 
@@ -26,6 +27,8 @@ static void say(const char *line) {
 }
 
 static void on_grace_ended(int signal G_GNUC_UNUSED) {
+    if (is_reported)
+        _exit(EXIT_INTERRUPTED);
     if (is_patient) {
         say("kilochain: keeping the draws so far; a second Ctrl-C gives them up\n");
         return;
@@ -52,6 +55,13 @@ void interrupt_catch(void) {
 }
 
 bool interrupt_has_come(void) { return has_come; }
+
+void interrupt_set_reported(void) {
+    fflush(stdout);
+    is_reported = true;
+    if (is_patient) // Its grace may have come and gone.
+        start_grace();
+}
 
 void interrupt_set_patient(bool patient) {
     if (has_come && is_patient && !patient)

@@ -16,4 +16,7 @@ bool interrupt_has_come(void);
 // Says whether there are draws that only waiting can keep.
 void interrupt_set_patient(bool is_patient);
 
+// The user has been told all. What remains is to exit, which may yet wait for a rank that is stuck.
+void interrupt_set_reported(void);
+
 #endif

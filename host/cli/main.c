@@ -77,6 +77,7 @@ int main(int argc, char **argv) {
     if (status == KC_INTERRUPTED || interrupt_has_come()) {
         fprintf(stderr, "kilochain: %s\n",
                 status == KC_INTERRUPTED ? error.message : "interrupted");
+        interrupt_set_reported();
         return EXIT_INTERRUPTED;
     }
     if (status == KC_OK)
