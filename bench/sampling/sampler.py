@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from bench.common.fits import sample
 from bench.common.posteriordb import Case
 from bench.common.program import sampling_seconds
 from bench.common.scores import Draws
@@ -43,6 +42,8 @@ class Unavailable(Exception):
 
 
 def open_kilochain(case: Case) -> Sampler:
+    from bench.common.fits import sample  # Here, so that no peer is charged for importing Zarr.
+
     def run(job: Job) -> Run:
         chains = max(8, 4 * CORES)  # One tile of AVX2 for each core.
         draws = job.draws_each(chains)
