@@ -94,7 +94,7 @@ DEVICE void summarise(const Context *context, const Encoding *encoding, int64_t 
                   context->mean),
         relative_size(context, context->spread),
     };
-    int count = 7;
+    int count = 7; // So far. The rest are appended, since their sums must be taken in order.
     sizes[count++] = relative_size(context, mean_change(context, 1, length));
     sizes[count++] = relative_size(context, mean_change(context, 1, 4));
     sizes[count++] = relative_size(context, mean_change(context, period, 4));

@@ -55,7 +55,10 @@ DEVICE double count_quantile(Distribution d, double level) {
     }
     while (reached - below > 1 && reached < GREATEST_COUNT) {
         const double middle = floor(0.5 * (below + reached));
-        *(count_cdf(d, middle) < level ? &below : &reached) = middle;
+        if (count_cdf(d, middle) < level)
+            below = middle;
+        else
+            reached = middle;
     }
     return reached;
 }

@@ -73,13 +73,12 @@ typedef struct {
     double start_energy; // Weights are relative to the starting point's.
     double weight, subtree_weight;
     double next_choice; // The subtree's candidate is replaced when its weight reaches this.
-    int32_t rough;      // Trajectories that diverged or came near it.
     double acceptance;  // The sum over leaves.
     Leaf sample, candidate;
     uint64_t words[2]; // What is left of the latest block of random bits.
     uint32_t words_used;
     int32_t leaves, depth, spans;
-    int32_t is_rough;
+    int32_t is_rough;    // A leaf's energy has erred by more than ROUGH_ENERGY_ERROR.
     int32_t sample_slot; // Which of two pairs of vectors is the sample; the other is the candidate.
     int32_t probe_direction; // 1 if the step size was last doubled, -1 if halved.
 } Tree;

@@ -98,7 +98,7 @@ DEVICE int64_t fold_take(const Fold *fold, int64_t *start, int64_t taken) {
     if (left >= 0 && right < fold->count)
         goes_left = fold->centre - fold->sorted[left] <= fold->sorted[right] - fold->centre;
     *start -= goes_left;
-    return right - (-(int64_t)goes_left & (taken + 1));
+    return right - (-(int64_t)goes_left & (taken + 1)); // goes_left ? left : right
 }
 
 // Blocks share the columns, and sort their distances from the median. Each step of a merge waits
