@@ -10,9 +10,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from bench.gpu.jobs import ROOT, Failed, Job, Runner, Skipped
+from bench.common.program import ROOT, gradient_rate, sampling_seconds
+from bench.gpu.jobs import Failed, Job, Runner, Skipped
 
-BASEBALL = ROOT / "models/baseball"
+MODELS = ROOT / "models"
+BASEBALL: list[object] = [
+    MODELS / "baseball/partially_pooled_logit.stan",
+    "--data",
+    MODELS / "baseball/baseball.csv",
+]
+GALAXIES: list[object] = ["mixture", MODELS / "galaxies/galaxies.csv", "--preset", "galaxy"]
 SHAPES = ["32x1", "32x2", "32x4", "32x8", "32x16", "32x32", "1x32", "1x64", "1x128", "1x256"]
 
 
@@ -41,13 +48,8 @@ def against(runner: Runner, target: str, is_met: bool) -> str:
     return f" (target {target}: {'met' if is_met else 'MISSED'})"
 
 
-def gradient_rate(fit: Any) -> float:
-    return float(fit["gradients"] / (fit["seconds"]["warmup"] + fit["seconds"]["sampling"]))
-
-
-def baseball(runner: Runner, chains: int, **environment: str) -> Any:
-    model, data = BASEBALL / "partially_pooled_logit.stan", BASEBALL / "baseball.csv"
-    fit = sample(runner, model, "--data", data, chains=chains, length=0, **environment)
+def baseball(runner: Runner, chains: int, *words: object, **environment: str) -> Any:
+    fit = sample(runner, *BASEBALL, *words, chains=chains, length=0, **environment)
     require_means(runner, fit, {"loc": -1.03}, tolerance=0.02)
     return fit
 
@@ -64,7 +66,9 @@ def baseball_cold(runner: Runner) -> str:
 
 
 def baseball_rate(chains: int, runner: Runner, **environment: str) -> str:
-    rate = gradient_rate(baseball(runner, chains, **environment))
+    """Thinned, so that the time is that of NUTS and not of generated quantities or the host."""
+    thinned = [] if runner.setup.is_rehearsal else ["--thin", 100, "--draws", 20]
+    rate = gradient_rate(baseball(runner, chains, *thinned, **environment))
     return f"{rate:.3g} gradients/s" + against(runner, "1e9", rate >= 1e9) * (chains == 65536)
 
 
@@ -88,14 +92,14 @@ def logistic(rows: int, columns: int, length: int, runner: Runner, **environment
 
 
 def small_logistic(runner: Runner, **environment: str) -> str:
-    rate = logistic(5000, 20, 50, runner, **environment)
+    rate = logistic(5000, 20, 200, runner, **environment)
     return f"{rate:.3g} gradients/s" + against(runner, "1.2e7", rate >= 1.2e7) * (not environment)
 
 
 def large_logistic(runner: Runner, **environment: str) -> str:
     if runner.setup.is_rehearsal:
         environment = {"KILOCHAIN_PRODUCTS": "library"} | environment
-    rate = logistic(100_000, 100, 40, runner, **environment)
+    rate = logistic(100_000, 100, 100, runner, **environment)
     if runner.setup.is_rehearsal:
         return f"{rate:.3g} gradients/s"
     try:
@@ -124,12 +128,9 @@ def reducer(runner: Runner) -> str:
     return f"{seconds:.3g} s{against(runner, '1 s', seconds < 1)}"
 
 
-def train(preset: str, batch: int, runner: Runner) -> tuple[float, float]:
-    """Steps a second and ND, on daily waves with noise that keeps ND above 0.08."""
-    is_stand_in = runner.setup.device == "stand-in"
-    count, rows, steps = (1, 80, 2) if is_stand_in else (321, 2000, 2000)
-    if runner.setup.is_rehearsal:
-        batch, steps = 2 if is_stand_in else min(batch, 64), min(steps, 500)
+def backtest(runner: Runner) -> list[object]:
+    """Of daily waves, with noise that keeps ND above 0.08."""
+    count, rows = (1, 80) if runner.setup.device == "stand-in" else (321, 2000)
     generator = random.Random(1)
     waves = (
         [1 + math.sin(i + t * math.pi / 12) / 2 + generator.gauss(0, 0.1) for i in range(count)]
@@ -137,19 +138,32 @@ def train(preset: str, batch: int, runner: Runner) -> tuple[float, float]:
     )
     data = runner.scratch / "waves.csv"
     data.write_text("".join(",".join(f"{y:.4f}" for y in row) + "\n" for row in waves))
-    words = f"--freq h --horizon 24 --preset {preset} --batch-size {batch} --seed 1".split()
+    return ["forecast", "backtest", data, "--freq", "h", "--horizon", 24]
+
+
+def train(preset: str, batch: int, runner: Runner) -> tuple[float, float]:
+    """Steps a second and ND. Starting the card and cuBLAS takes longer than thousands of steps, so
+    the tutorial's rate is that of the steps by which one run is longer than another."""
+    is_stand_in = runner.setup.device == "stand-in"
+    steps, more_steps = 2000, 32000
+    if runner.setup.is_rehearsal:
+        batch, steps, more_steps = (2, 2, 8) if is_stand_in else (min(batch, 64), 500, 2000)
+    words = [*backtest(runner), "--preset", preset, "--batch-size", batch, "--seed", 1]
     words += ["--hidden", "4,4"] * is_stand_in
-    runner.kilochain("forecast", "backtest", data, *words, "--steps", 1)  # Fills the cache.
-    run = runner.kilochain("forecast", "backtest", data, *words, "--steps", steps)
+    runner.kilochain(*words, "--steps", 1)  # Fills the cache.
+    run = runner.kilochain(*words, "--steps", steps)
     error = run["metrics"]["ND"]
     if error is None or not (is_stand_in or error < 0.1):
         raise Failed(f"ND is {error}, not below 0.1")
-    return run["steps"] / run["seconds"]["train"], error
+    if preset != "tutorial":  # It may stop early.
+        return run["steps"] / run["seconds"]["train"], error
+    longer = runner.kilochain(*words, "--steps", more_steps)
+    return (more_steps - steps) / (longer["seconds"]["train"] - run["seconds"]["train"]), error
 
 
 def forecaster(preset: str, batch: int, runner: Runner) -> str:
     rate, error = train(preset, batch, runner)
-    return f"{rate:.3g} steps/s, start included; ND {error:.3f}"
+    return f"{rate:.3g} steps/s{', start included' * (preset != 'tutorial')}; ND {error:.3f}"
 
 
 def gibbs(runner: Runner, *words: object, chains: int) -> Any:
@@ -164,14 +178,13 @@ def gibbs(runner: Runner, *words: object, chains: int) -> Any:
 
 def effective_rate(fit: Any, *names: str) -> str:
     rows = [row for row in fit["variables"] if row["variable"].split("[")[0] in names]
-    seconds = fit["seconds"]["warmup"] + fit["seconds"]["sampling"]
+    seconds = sampling_seconds(fit)
     least = min(row["ess_bulk"] or 0 for row in rows)
     return f"{least / seconds:.3g} ESS/s of {' and '.join(names)}, in {seconds:.3g} s"
 
 
 def galaxies(runner: Runner) -> str:
-    data = ROOT / "models/galaxies/galaxies.csv"
-    fit = gibbs(runner, "mixture", data, "--preset", "galaxy", chains=16384)
+    fit = gibbs(runner, *GALAXIES, chains=65536)
     require_means(runner, fit, {"K": 6.833}, tolerance=0.15)
     return effective_rate(fit, "K")
 
@@ -185,8 +198,15 @@ def large_mixture(runner: Runner) -> str:
     return effective_rate(fit, "K")
 
 
+def investment(runner: Runner) -> list[object]:
+    """A level and a slope, of Spanish investment or else of the Nile."""
+    folder = runner.setup.environment.get("KILOCHAIN_DATA")
+    series = f"{folder}/invest2.dat" if folder else MODELS / "investment/nile.csv"
+    return ["dlm", series, "--column", 2, "--trend", 2]
+
+
 def nile(runner: Runner) -> str:
-    fit = gibbs(runner, "dlm", ROOT / "models/investment/nile.csv", "--column", 2, chains=65536)
+    fit = gibbs(runner, "dlm", MODELS / "investment/nile.csv", "--column", 2, chains=65536)
     require_means(runner, fit, {"V": 15000}, tolerance=400)
     return effective_rate(fit, "V", "W")
 
@@ -199,11 +219,11 @@ def jobs() -> list[Job]:
         Job("baseball, 65,536 chains", partial(baseball_rate, 65536), 30),
         Job("reducer, 4,096 x 1,000 x 100", reducer, 40),
         Job("logistic 5,000 x 20", small_logistic, 20),
-        Job("logistic 100,000 x 100", large_logistic, 60),
-        Job("forecaster, tutorial", partial(forecaster, "tutorial", 32), 30),
-        Job("forecaster, tutorial, batch 4,096", partial(forecaster, "tutorial", 4096), 20),
+        Job("logistic 100,000 x 100", large_logistic, 120),
+        Job("forecaster, tutorial", partial(forecaster, "tutorial", 32), 40),
+        Job("forecaster, tutorial, batch 4,096", partial(forecaster, "tutorial", 4096), 40),
         Job("forecaster, default", partial(forecaster, "default", 128), 30),
-        Job("galaxies, 16,384 chains", galaxies, 30),
+        Job("galaxies, 65,536 chains", galaxies, 30),
         Job("Nile, 65,536 chains", nile, 20),
         Job("mixture of a million points", large_mixture, 60),
     ]
@@ -213,7 +233,7 @@ def tuning() -> list[Job]:
     """The choices that were made by arithmetic, each against its alternatives."""
 
     def job(name: str, work: Callable[..., str], variable: str, value: str) -> Job:
-        return Job(f"{name}, {value}", partial(work, **{f"KILOCHAIN_{variable}": value}), 60)
+        return Job(f"{name}, {value}", partial(work, **{f"KILOCHAIN_{variable}": value}), 90)
 
     blocks = [f"library:{rows}" for rows in (480, 2400, 24000)]
     return [

@@ -9,7 +9,7 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from bench.gpu.jobs import ROOT
+from bench.common.program import ROOT
 from bench.gpu.suites import device_suites
 
 ARCHIVE = ROOT / "gpu-bundle/programs.tar.gz"
@@ -49,7 +49,8 @@ def gather(build: Path, folder: Path) -> None:
 
 
 def pack(build: Path) -> None:
-    subprocess.run(["cmake", "--build", build], check=True)
+    targets = ["product", *(f"{suite}_tests" for suite in device_suites())]
+    subprocess.run(["cmake", "--build", build, "--target", *targets], check=True)
     if not (build / "kilochain-modules/cuda.so").exists():
         raise SystemExit("This build has no CUDA support; install the CUDA toolkit.")
     ARCHIVE.parent.mkdir(exist_ok=True)

@@ -1,4 +1,4 @@
-"""Checks kilochain on a GPU, in under nine minutes: its tests, compute-sanitizer, its benchmarks.
+"""Checks kilochain on a GPU within half an hour: its tests, its speed, and compute-sanitizer.
 
 It runs the programs in build/, or where there are none, those that --bundle packed elsewhere.
 """
@@ -13,13 +13,16 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TextIO
 
-from bench.gpu import benchmarks, bundle, peers, suites
-from bench.gpu.jobs import ROOT, Failed, Job, Runner, Setup, Skipped
+from bench.common.program import ROOT
+from bench.gpu import agreement, benchmarks, bundle, peers, suites
+from bench.gpu.jobs import Failed, Job, Runner, Setup, Skipped
 
-TOTAL_SECONDS = 520
+MINUTES = 27
+PACKAGES = ["numpy", "pytest", "torch", "jax", "numpyro", "blackjax"]
 
 
 @dataclass(frozen=True)
@@ -32,12 +35,13 @@ class Part:
 
 def all_parts() -> dict[str, Part]:
     return {
-        "tests": Part(suites.tests(), 4),
+        "tests": Part(suites.tests(), 7),
+        "benchmarks": Part(benchmarks.jobs(), 4, is_timed=True),
+        "agreement": Part(agreement.jobs(), 3, is_timed=True),
+        "peers": Part(peers.jobs(), 9, is_timed=True),
         "memcheck": Part(suites.sanitized("memcheck"), 2),
         "racecheck": Part(suites.sanitized("racecheck"), 2),
-        "benchmarks": Part(benchmarks.jobs(), 3, is_timed=True),
-        "peers": Part(peers.jobs(), 3, is_timed=True, is_usual=False),
-        "tuning": Part(benchmarks.tuning(), 3, is_timed=True, is_usual=False),
+        "tuning": Part(benchmarks.tuning(), 9, is_timed=True, is_usual=False),
     }
 
 
@@ -76,9 +80,10 @@ def run_parts(parts: dict[str, Part], setup: Setup, end: float, log: TextIO) -> 
         with ThreadPoolExecutor(1 if part.is_timed else len(os.sched_getaffinity(0))) as pool:
             for job, result in zip(part.jobs, pool.map(run, part.jobs), strict=True):
                 line = f"{name:<11}{job.name:<35}{result.outcome:<8}{result.seconds:4.0f} s  "
-                print(line + result.finding[:200], flush=True)
+                print(line + result.finding[:300], flush=True)
                 print(f"==== {line}{result.finding}\n{result.log}", file=log, flush=True)
                 outcomes[result.outcome] += 1
+                outcomes["missed"] += result.finding.count("MISSED")
     return outcomes
 
 
@@ -121,6 +126,9 @@ def read_options() -> tuple[argparse.Namespace, dict[str, Part]]:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}")
     parser.add_argument("--only", default="", metavar="TEXT", help="jobs whose names hold this")
     parser.add_argument(
+        "--minutes", type=float, default=MINUTES, help="for all parts (%(default)s)"
+    )
+    parser.add_argument(
         "--log",
         type=Path,
         default=bundle.ARCHIVE.with_name("check.log"),
@@ -147,15 +155,19 @@ def main() -> None:
     options, parts = read_options()
     if options.bundle:
         return bundle.pack(ROOT / "build")
-    end = time.monotonic() + TOTAL_SECONDS
+    end = time.monotonic() + 60 * options.minutes
     options.log.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, options.log.open("w") as log:
         setup = prepare(options.rehearse or "cuda", Path(scratch))
         title = heading(setup)
         print(title, flush=True)
         print(title, file=log)
+        if missing := ", ".join(name for name in PACKAGES if not find_spec(name)):
+            print(f"Jobs that need {missing} will be skipped; see bench/gpu/requirements.txt.")
         outcomes = run_parts(parts, setup, end, log)
     totals = f"{outcomes['pass']} passed, {outcomes['FAIL']} failed, {outcomes['skipped']} skipped"
+    if not setup.is_rehearsal:
+        totals += f", {outcomes['missed']} targets missed"
     print(f"{totals} ({title}). The output is in {options.log}.")
     sys.exit(1 if outcomes["FAIL"] else 0)
 

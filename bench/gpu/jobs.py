@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import re
 import shlex
 import signal
 import subprocess
@@ -15,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parents[2]
+from bench.common.program import ROOT
 
 
 class Failed(Exception):
@@ -85,10 +84,9 @@ class Runner:
         """What a module of this folder prints. It has a process of its own, to free the card."""
         device = "cpu" if self.setup.is_rehearsal else "cuda"
         done = self.run(sys.executable, "-B", "-m", f"bench.gpu.{module}", device, *words)
-        if missing := re.search("No module named .*", done.stderr):
-            raise Skipped(missing[0])
         if done.returncode != 0:
-            raise Failed(done.stderr.strip().rpartition("\n")[2])
+            last = done.stderr.strip().rpartition("\n")[2]
+            raise Skipped(last) if last.startswith("ModuleNotFoundError") else Failed(last)
         return json.loads(done.stdout)
 
 

@@ -4,19 +4,17 @@ import statistics
 from functools import partial
 from typing import Any
 
-from bench.gpu.benchmarks import against, gibbs, sample, train
-from bench.gpu.jobs import ROOT, Failed, Job, Runner, Skipped
+from bench.common.program import sampling_seconds
+from bench.gpu.benchmarks import GALAXIES, against, gibbs, investment, sample, train
+from bench.gpu.jobs import Failed, Job, Runner, Skipped
 
 CASES = ["baseball", "logistic", "schools", "garch", "groups", "items"]
-CHAINS = 4096
+CHAINS = 4096  # Of every sampler on the card.
+FILLING_CHAINS = 32768  # Beside the CPU, whose chains suit it, ours may be these instead.
 TARGETS = {"cpu": 5, "nuts": 10, "chees": 2}
 TITLES = {"cpu": "the CPU", "nuts": "NumPyro", "chees": "ChEES-HMC"}
 
 Ratios = dict[str, list[float]]  # For each rival, ours over theirs in each case so far.
-
-
-def sampling_seconds(fit: Any) -> float:
-    return float(fit["seconds"]["warmup"] + fit["seconds"]["sampling"])
 
 
 def efficiency(fit: Any, names: Any) -> float:
@@ -31,7 +29,8 @@ def compare_samplers(name: str, ratios: Ratios, runner: Runner) -> str:
     if runner.setup.device == "stand-in":
         raise Skipped("too slow for the stand-in")
     case = case_named(name, runner.scratch)
-    fit = sample(runner, case.model, "--data", case.data, chains=CHAINS, length=0)
+    inputs = [case.model, "--data", case.data]
+    fit = sample(runner, *inputs, chains=CHAINS, length=0)
     rows = {row["variable"]: row for row in fit["variables"]}
     chains = 32 if runner.setup.is_rehearsal else CHAINS
     rates, notes, names = {}, [], set(rows) - {"lp__"}
@@ -49,13 +48,16 @@ def compare_samplers(name: str, ratios: Ratios, runner: Runner) -> str:
             raise Failed(f"a mean is {max(errors):.2f} sd from NumPyro's")
         else:
             notes.append(f"{TITLES[peer]} missed a mean by {max(errors):.2f} sd")
-    draws = ["--target-ess", 4000 if runner.setup.is_rehearsal else 100_000]
-    on_cpu = runner.kilochain("sample", case.model, "--data", case.data, *draws, "--device", "cpu")
-    rates["cpu"], ours = efficiency(on_cpu, names), efficiency(fit, names)
-    for rival, rate in rates.items():
-        ratios[rival].append(ours / rate)
-    times = [f"{ours / rate:.3g}x {TITLES[rival]}" for rival, rate in rates.items()]
-    return ", ".join([f"{ours:.3g} ESS/s", *times, *notes])
+    ours = efficiency(fit, names)
+    found = {peer: ours / rate for peer, rate in rates.items()}
+    filled = efficiency(sample(runner, *inputs, chains=FILLING_CHAINS, length=0), names)
+    draws = ["--target-ess", 4000 if runner.setup.is_rehearsal else 100_000, "--seed", 1]
+    on_cpu = runner.kilochain("sample", *inputs, *draws, "--device", "cpu")
+    found["cpu"] = max(ours, filled) / efficiency(on_cpu, names)
+    for rival, ratio in found.items():
+        ratios[rival].append(ratio)
+    times = [f"{ratio:.3g}x {TITLES[rival]}" for rival, ratio in found.items()]
+    return ", ".join([f"{ours:.3g} ESS/s ({filled:.3g} with more chains)", *times, *notes])
 
 
 def geometric_means(ratios: Ratios, runner: Runner) -> str:
@@ -63,24 +65,31 @@ def geometric_means(ratios: Ratios, runner: Runner) -> str:
     if not means:
         raise Skipped("no sampler was compared")
     return ", ".join(
-        f"{mean:.3g}x {TITLES[rival]} on {len(ratios[rival])}"
-        + against(runner, f"{TARGETS[rival]}x", mean >= TARGETS[rival])
-        for rival, mean in means.items()
+        f"{means[rival]:.3g}x {TITLES[rival]} on {len(ratios[rival])} of {len(CASES)}"
+        + against(runner, f"{target}x", means[rival] >= target)
+        if rival in means
+        else f"{TITLES[rival]} not measured"
+        for rival, target in TARGETS.items()
     )
 
 
-def compare_sweeps(words: list[object], chains: int, runner: Runner) -> str:
+def compare_sweeps(words: list[object], runner: Runner) -> str:
+    """`words` must make an iteration one sweep. Thinning keeps storing draws a small part."""
+
+    thinned = [] if runner.setup.is_rehearsal else ["--thin", 30]
+
     def rate(*device: str, chains: int) -> float:
-        fit = gibbs(runner, *words, *device, chains=chains)
+        fit = gibbs(runner, *words, *thinned, *device, chains=chains)
         sweeps = fit["chains"] * (fit["warmup"] + fit["draws"] * fit["thin"])
         return float(sweeps / sampling_seconds(fit))
 
-    ours = rate(chains=chains)
+    ours = rate(chains=65536)
     ratio = ours / rate("--device", "cpu", chains=1024)
     return f"{ours:.3g} sweeps/s, {ratio:.3g}x the CPU" + against(runner, "20x", ratio >= 20)
 
 
 def compare_training(batch: int, targets: dict[str, int], runner: Runner) -> str:
+    batch = min(batch, 64) if runner.setup.is_rehearsal else batch
     theirs = runner.peer("torch_peers", "train", batch)
     ours = train("tutorial", batch, runner)[0]
     return f"{ours:.3g} steps/s, " + ", ".join(
@@ -92,11 +101,9 @@ def compare_training(batch: int, targets: dict[str, int], runner: Runner) -> str
 
 def jobs() -> list[Job]:
     ratios: Ratios = {rival: [] for rival in TARGETS}
-    galaxies = ["mixture", ROOT / "models/galaxies/galaxies.csv", "--preset", "galaxy"]
-    nile = ["dlm", ROOT / "models/investment/nile.csv", "--column", 2]
     return [
-        Job("galaxies", partial(compare_sweeps, galaxies, 16384), 40),
-        Job("Nile", partial(compare_sweeps, nile, 65536), 40),
+        Job("galaxies", partial(compare_sweeps, [*GALAXIES, "--sweeps", 1]), 60),
+        Job("investment", lambda runner: compare_sweeps(investment(runner), runner), 60),
         Job("PyTorch, batch 32", partial(compare_training, 32, {"eager": 10, "graphs": 2}), 60),
         Job("PyTorch, batch 4,096", partial(compare_training, 4096, {"eager": 1, "graphs": 1}), 60),
         *(Job(f"NUTS, {name}", partial(compare_samplers, name, ratios), 150) for name in CASES),

@@ -6,7 +6,8 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from bench.gpu.jobs import ROOT, Failed, Job, Runner, Skipped
+from bench.common.program import ROOT
+from bench.gpu.jobs import Failed, Job, Runner, Skipped
 
 PYTEST_RAN_NOTHING = 5
 

@@ -4,6 +4,7 @@ Usage: DEVICE dgemm, or DEVICE train BATCH. It prints one JSON object.
 """
 
 import json
+import math
 import sys
 import time
 from collections.abc import Callable
@@ -32,6 +33,14 @@ def dgemm(size: int) -> dict[str, float]:
     return {"flops": 2 * size**3 * rate(lambda: matrix @ matrix, 10)}
 
 
+def student_t_loss(
+    y: torch.Tensor, nu: torch.Tensor, mu: torch.Tensor, sigma: torch.Tensor
+) -> torch.Tensor:
+    """torch.distributions.StudentT waits for the card as it is made, so no graph can hold it."""
+    constant = torch.lgamma(nu / 2) - torch.lgamma((nu + 1) / 2) + torch.log(nu * math.pi) / 2
+    return constant + torch.log(sigma) + (nu + 1) / 2 * torch.log1p(((y - mu) / sigma) ** 2 / nu)
+
+
 def train(batch: int, has_graphs: bool) -> dict[str, float]:
     """Steps a second, with one gather a batch, no checks and the fused Adam."""
     body = nn.Sequential(
@@ -48,13 +57,13 @@ def train(batch: int, has_graphs: bool) -> dict[str, float]:
         scale = past.abs().mean(1, keepdim=True)
         nu, mu, sigma = head(body(past / scale).view(batch, HORIZON, -1)).unbind(2)
         nu, sigma = 2 + nn.functional.softplus(nu), nn.functional.softplus(sigma)
-        law = torch.distributions.StudentT(nu, mu * scale, sigma * scale, validate_args=False)
         optimiser.zero_grad()
-        (-law.log_prob(future).mean()).backward()
+        student_t_loss(future, nu, mu * scale, sigma * scale).mean().backward()
         optimiser.step()
 
     if not has_graphs:
         return {"eager": rate(step, 50)}
+    torch.cuda.synchronize()  # Another stream will not wait for the weights.
     with torch.cuda.stream(torch.cuda.Stream()):  # A capture must be warmed up off the main stream.
         eager = rate(step, 500)
     graph = torch.cuda.CUDAGraph()
