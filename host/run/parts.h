@@ -17,6 +17,7 @@ kc_status keep_variables(Run *run, kc_error *error);
 
 // Says what the verdict cannot vouch for.
 void warn_of_dropped(const Run *run);
+void warn_of_unused_labels(const Run *run);
 
 // Fails, with the size and what to change, unless the memory and the disk can hold this many draws.
 kc_status check_room(const Run *run, double goal, kc_error *error);

@@ -167,6 +167,7 @@ kc_status run_close(Run *run, kc_status status, kc_fit **result, kc_error *error
     const bool is_whole = status == KC_OK;
     count_time(run);
     warn_of_dropped(run);
+    warn_of_unused_labels(run);
     if (run->store && is_whole)
         status = save_whole(run, error);
     if (run->store && status != KC_OK)

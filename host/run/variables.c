@@ -136,3 +136,14 @@ void warn_of_dropped(const Run *run) {
                  "The verdict rests only on what was kept, and says nothing of the rest: %s.",
                  names);
 }
+
+void warn_of_unused_labels(const Run *run) {
+    const guint count = run->fit->labels->len;
+    bool is_used = run->options->storage.label_count == 0; // Those of another fit are no news.
+    for (int i = 0; i < kc_fit_variable_count(run->fit); i++) {
+        const kc_variable *info = kc_fit_variable(run->fit, i);
+        is_used |= info->rank > 0 && info->dims[0] == count;
+    }
+    if (!is_used)
+        fit_warn(run->fit, "The %u labels name nothing: no variable has that many rows.", count);
+}

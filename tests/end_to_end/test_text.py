@@ -80,6 +80,13 @@ def test_the_names_of_series(kilochain, tmp_path):
         assert [row["series"] for row in rows] == expected
 
 
+def test_labels_that_name_nothing_get_a_warning(kilochain):
+    model, data = "models/baseball/partially_pooled_logit.stan", "models/baseball/baseball.csv"
+    words = ["sample", model, "--data", data, "--labels", "player", *SHORT]
+    assert "The 18 labels name nothing" in kilochain.run(*words, "--keep", "loc").stderr
+    assert "labels name nothing" not in kilochain.run(*words).stderr
+
+
 def test_an_empty_program_is_refused(kilochain, tmp_path):
     (tmp_path / "a.stan").write_text("\n")
     assert "a.stan is empty" in kilochain.error("sample", "a.stan", cwd=tmp_path)
