@@ -51,7 +51,8 @@ set_target_properties(sanitized_library PROPERTIES
 
 add_executable(sanitized_cli)
 sanitize_as(sanitized_cli cli)
-target_link_libraries(sanitized_cli PRIVATE sanitized_library PkgConfig::GLIB PkgConfig::FORMATS m)
+target_link_libraries(sanitized_cli PRIVATE
+  sanitized_library PkgConfig::GLIB PkgConfig::FORMATS stdc++ m)
 set_target_properties(sanitized_cli PROPERTIES OUTPUT_NAME kilochain)
 add_dependencies(sanitized_cli sanitized_kernels)
 

@@ -1,6 +1,7 @@
 #include "host/base/numerals.h"
 
 #include <float.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdbool.h>
 #include <string.h>
@@ -40,6 +41,16 @@ const char *format_rounded(Arena *arena, double value, int decimals) {
 
 const char *format_counted(Arena *arena, long long count, const char *noun) {
     return arena_printf(arena, "%s %s%s", format_count(arena, count), noun, count == 1 ? "" : "s");
+}
+
+char *format_element(Arena *arena, const char *name, int rank, const int64_t *dims,
+                     int64_t element) {
+    GString *text = g_string_new(name);
+    for (int d = 0; d < rank; element /= dims[d++])
+        g_string_append_printf(text, "%c%" PRId64, d == 0 ? '[' : ',', element % dims[d] + 1);
+    if (rank > 0)
+        g_string_append_c(text, ']');
+    return arena_adopt(arena, g_string_free(text, FALSE), g_free);
 }
 
 const char *format_metric(Arena *arena, double value) {

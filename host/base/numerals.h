@@ -2,6 +2,8 @@
 #ifndef KILOCHAIN_BASE_NUMERALS_H
 #define KILOCHAIN_BASE_NUMERALS_H
 
+#include <stdint.h>
+
 #include "host/base/arena.h"
 
 // With commas between thousands: 12,345.
@@ -18,6 +20,10 @@ const char *format_rounded(Arena *arena, double value, int decimals);
 
 // With its noun: "1 chain", "4,096 chains".
 const char *format_counted(Arena *arena, long long count, const char *noun);
+
+// An element of an array as Stan names it, such as L[2,1]. The first index is the fastest.
+char *format_element(Arena *arena, const char *name, int rank, const int64_t *dims,
+                     int64_t element);
 
 // A score, to four significant digits.
 const char *format_metric(Arena *arena, double value);

@@ -1,6 +1,5 @@
 #include "host/cli/compare_output.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "host/cli/json.h"
@@ -77,12 +76,7 @@ static void print_pointwise(Arena *arena, const char *name, const kc_loo *loo) {
     table_end_row(table);
     const kc_variable *info = &loo->variable;
     for (int64_t i = 0; i < loo->count; i++) {
-        const char *element = info->name;
-        int64_t rest = i;
-        for (int d = 0; d < info->rank; rest /= info->dims[d++])
-            element = arena_printf(arena, "%s%c%" PRId64 "%s", element, d ? ',' : '[',
-                                   rest % info->dims[d] + 1, d + 1 == info->rank ? "]" : "");
-        table_text(table, element);
+        table_text(table, format_element(arena, info->name, info->rank, info->dims, i));
         for (const Member *term = TERMS; term < TERMS + G_N_ELEMENTS(TERMS); term++)
             table_number(table, format_rounded(arena, term_of(loo, i, term),
                                                g_str_equal(term->name, "ess") ? 0 : 3));

@@ -6,12 +6,14 @@
 #include "host/cli/shared_options.h"
 #include "host/cli/text.h"
 
-const char *preset_name(kc_preset preset) {
-    return (const char *[]){"default", "tutorial", "seasonal-naive"}[preset];
-}
+static const char PRESETS[] = "default|tutorial|seasonal-naive";
+static const char DISTRIBUTIONS[] = "auto|student-t|normal|negative-binomial";
 
+const char *preset_name(kc_preset preset) { return choice_name(PRESETS, preset); }
+
+// Only seasonal naive, which has none, is left with the automatic one.
 const char *distribution_name(kc_distribution distribution) {
-    return (const char *[]){NULL, "student-t", "normal", "negative-binomial"}[distribution];
+    return distribution == KC_DISTRIBUTION_AUTO ? NULL : choice_name(DISTRIBUTIONS, distribution);
 }
 
 void option_series(Cli *cli, ForecastJob *job) {
@@ -56,10 +58,9 @@ void option_network(Cli *cli, ForecastJob *job) {
     options_heading(cli, "Model");
     option_count(cli, "horizon", 1, &train->horizon,
                  "Steps to forecast (needed unless the file states it)");
-    option_choice(cli, "preset", "default|tutorial|seasonal-naive", (int *)&train->preset,
+    option_choice(cli, "preset", PRESETS, (int *)&train->preset,
                   "Our network, that of GluonTS's feed-forward tutorial, or the baseline");
-    option_choice(cli, "distribution", "auto|student-t|normal|negative-binomial",
-                  (int *)&train->distribution,
+    option_choice(cli, "distribution", DISTRIBUTIONS, (int *)&train->distribution,
                   "Of a forecast (default: auto, which is Student-t but for small counts)");
     option_count(cli, "season", 1, &train->season,
                  "Steps in a seasonal cycle (default: from the frequency)");

@@ -5,7 +5,7 @@
 #include "host/cli/text.h"
 
 json_object *json_number(double value) {
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    char text[DECIMAL_ROOM + 1];
     return isfinite(value) ? json_object_new_double_s(value, format_exact(text, value)) : NULL;
 }
 

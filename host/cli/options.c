@@ -178,6 +178,11 @@ void option_choice(Cli *cli, const char *name, const char *choices, int *value, 
     add(cli, (Option){CHOICE, name, choices, help, .value = value});
 }
 
+const char *choice_name(const char *choices, int value) {
+    g_auto(GStrv) words = g_strsplit(choices, "|", -1);
+    return g_intern_string(words[value]);
+}
+
 void options_heading(Cli *cli, const char *heading) {
     add(cli, (Option){HEADING, .help = heading});
 }

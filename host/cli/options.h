@@ -35,6 +35,9 @@ void option_tuple(Cli *cli, const char *name, const char *placeholder, double *c
 // One of the words of `choices`, such as "auto|cpu|cuda". The value is its position, from 0.
 void option_choice(Cli *cli, const char *name, const char *choices, int *value, const char *help);
 
+// The word at that position.
+const char *choice_name(const char *choices, int value);
+
 // An option of any other type. The reader's message follows "--name: ".
 typedef kc_status OptionReader(Cli *cli, const char *text, void *value, kc_error *error);
 void option_custom(Cli *cli, const char *name, const char *placeholder, OptionReader *read,

@@ -6,9 +6,9 @@
 
 #include "host/cli/progress.h"
 
-const char *device_kind_name(kc_device_kind kind) {
-    return kind == KC_DEVICE_CPU ? "cpu" : kind == KC_DEVICE_CUDA ? "cuda" : "auto";
-}
+static const char DEVICES[] = "auto|cpu|cuda";
+
+const char *device_kind_name(kc_device_kind kind) { return choice_name(DEVICES, kind); }
 
 // A number and a unit, such as 512M or 1.5GB.
 static kc_status read_size(Cli *cli G_GNUC_UNUSED, const char *text, void *value, kc_error *error) {
@@ -24,7 +24,7 @@ static kc_status read_size(Cli *cli G_GNUC_UNUSED, const char *text, void *value
 }
 
 void option_device(Cli *cli, kc_device_options *device) {
-    option_choice(cli, "device", "auto|cpu|cuda", (int *)&device->kind,
+    option_choice(cli, "device", DEVICES, (int *)&device->kind,
                   "Where to run (default: auto, the device that should finish first)");
     option_count(cli, "threads", 1, &device->threads,
                  "CPU threads, which never change the results (default: every core)");

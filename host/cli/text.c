@@ -1,6 +1,5 @@
 #include "host/cli/text.h"
 
-#include <float.h>
 #include <string.h>
 
 #include "host/base/error.h"
@@ -37,11 +36,7 @@ void print_warning(const char *format, ...) {
     fprintf(stderr, "warning: %s\n", message);
 }
 
-const char *format_exact(char buffer[G_ASCII_DTOSTR_BUF_SIZE], double value) {
-    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
-        g_snprintf(buffer, G_ASCII_DTOSTR_BUF_SIZE, "%.*g", digits, value);
-        if (g_ascii_strtod(buffer, NULL) == value)
-            break;
-    }
+const char *format_exact(char buffer[DECIMAL_ROOM + 1], double value) {
+    *decimal_write_exact(buffer, value) = '\0';
     return buffer;
 }

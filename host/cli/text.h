@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "host/base/decimal.h"
 #include "host/base/numerals.h"
 
 // Prints the text and a newline, breaking long lines at spaces. The cursor stands `indent` columns
@@ -14,6 +15,6 @@ void print_wrapped(FILE *stream, const char *text, int indent);
 void print_warning(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 // The fewest digits that read back as the same double.
-const char *format_exact(char buffer[G_ASCII_DTOSTR_BUF_SIZE], double value);
+const char *format_exact(char buffer[DECIMAL_ROOM + 1], double value);
 
 #endif

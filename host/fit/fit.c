@@ -158,14 +158,7 @@ bool variable_is_log_likelihood(const Variable *variable) {
 
 char *variable_element_name(const Variable *variable, int64_t element, Arena *arena) {
     const kc_variable *info = &variable->info;
-    GString *name = g_string_new(info->name);
-    for (int d = 0; d < info->rank; d++) {
-        g_string_append_printf(name, "%c%" PRId64, d == 0 ? '[' : ',', element % info->dims[d] + 1);
-        element /= info->dims[d];
-    }
-    if (info->rank > 0)
-        g_string_append_c(name, ']');
-    return arena_adopt(arena, g_string_free(name, FALSE), g_free);
+    return format_element(arena, info->name, info->rank, info->dims, element);
 }
 
 void fit_warn(kc_fit *fit, const char *format, ...) {

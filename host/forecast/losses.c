@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdbool.h>
 
-#include "host/formats/decimal.h"
+#include "host/base/decimal.h"
 
 enum { STEP_DIGITS = 15, LOSS_DIGITS = 6 };
 

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
+#include "host/base/decimal.h"
 #include "host/base/memory.h"
 #include "host/forecast/network.h"
-#include "host/formats/decimal.h"
 
 #define METRIC_KERNELS "kernels/forecast/metrics.c"
 

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "host/formats/decimal.h"
+#include "host/base/decimal.h"
 
 static bool looks_like_formula(const char *text) {
     text += strspn(text, " \t\r\n");

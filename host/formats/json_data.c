@@ -6,8 +6,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "host/base/decimal.h"
 #include "host/base/memory.h"
-#include "host/formats/decimal.h"
 #include "host/formats/json_c.h"
 #include "host/formats/text_file.h"
 

@@ -60,7 +60,7 @@ def test_devices_lists_the_cpu_and_explains_a_missing_gpu(kilochain):
         ("", "choose a command"),
         ("smaple", "'smaple' is not a command"),
         ("sample", "MODEL.stan is missing"),
-        ("predict MODEL", "FIT.zarr is missing"),
+        ("predict MODEL", "FIT is missing"),
         ("sample MODEL extra", "unexpected argument 'extra'"),
         ("sample MODEL --chain 4", "unknown option --chain"),
         ("sample MODEL --chains 0", "--chains: '0' is not a whole number"),

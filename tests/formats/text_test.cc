@@ -9,9 +9,9 @@
 #include "tests/support/support.h"
 
 extern "C" {
+#include "host/base/decimal.h"
 #include "host/formats/csv.h"
 #include "host/formats/data.h"
-#include "host/formats/decimal.h"
 #include "host/formats/output_file.h"
 #include "host/formats/table.h"
 #include "host/formats/text_file.h"

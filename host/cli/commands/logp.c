@@ -13,7 +13,7 @@ static void print_json(double lp, const double *gradient, int dimension) {
 }
 
 static void add_row(Table *table, const char *name, double value) {
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    char text[DECIMAL_ROOM + 1];
     table_text(table, name);
     table_number(table, format_exact(text, value));
     table_end_row(table);

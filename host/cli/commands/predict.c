@@ -26,7 +26,10 @@ static kc_status predict(Cli *cli, void *context, kc_fit **predictions, kc_error
 static kc_status run(Cli *cli, kc_error *error) {
     Job job = {.options = {.seed = kc_chain_defaults().seed, .progress = progress_bar()}};
     option_model(cli, &job.inputs);
-    option_operand(cli, "FIT.zarr", &job.fit_path, "Draws of its parameters, from sample --output");
+    option_operand(
+        cli, "FIT", &job.fit_path,
+        "Draws of its parameters: a fit from sample --output, or CmdStan's CSV as a file, a "
+        "folder or a quoted pattern");
     option_data(cli, &job.inputs);
     option_labels(cli, &job.inputs);
     option_seed(cli, &job.options.seed);

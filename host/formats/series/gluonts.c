@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "host/formats/decimal.h"
+#include "host/base/decimal.h"
 #include "host/formats/json_c.h"
 #include "host/formats/series/series.h"
 #include "host/formats/table.h"

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "host/formats/decimal.h"
+#include "host/base/decimal.h"
 #include "host/formats/series/series.h"
 #include "host/formats/table.h"
 #include "host/formats/text_file.h"

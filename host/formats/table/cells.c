@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "host/formats/decimal.h"
+#include "host/base/decimal.h"
 
 enum { MAX_NUMBER_BYTES = 400 };
 

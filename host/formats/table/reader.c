@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "host/base/decimal.h"
 #include "host/base/memory.h"
-#include "host/formats/decimal.h"
 #include "host/formats/table/layout.h"
 #include "host/formats/table/sample.h"
 

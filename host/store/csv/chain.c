@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "host/base/decimal.h"
 #include "host/base/memory.h"
-#include "host/formats/decimal.h"
 #include "host/formats/table/splitter.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 #include <omp.h>
 #include <string.h>
 
-#include "host/formats/decimal.h"
+#include "host/base/decimal.h"
 #include "host/store/rows.h"
 
 enum {

@@ -6,8 +6,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "host/base/decimal.h"
 #include "host/formats/csv.h"
-#include "host/formats/decimal.h"
 #include "host/formats/output_file.h"
 #include "host/store/csv/export.h"
 #include "host/store/csv/printer.h"

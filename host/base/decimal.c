@@ -1,4 +1,4 @@
-#include "host/formats/decimal.h"
+#include "host/base/decimal.h"
 
 #include <math.h>
 #include <stdbool.h>

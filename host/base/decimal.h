@@ -1,6 +1,6 @@
 // Decimal numbers to and from text: quickly, and whatever the locale.
-#ifndef KILOCHAIN_FORMATS_DECIMAL_H
-#define KILOCHAIN_FORMATS_DECIMAL_H
+#ifndef KILOCHAIN_BASE_DECIMAL_H
+#define KILOCHAIN_BASE_DECIMAL_H
 
 #include <glib.h>
 
