@@ -157,6 +157,8 @@ TEST(Series, DatesAsPeopleWriteThem) {
               "M; y@2021-01-31:1,2,nan,4");
     EXPECT_EQ(read_text("t,y\n2020-01-02,1\n2020-01-03,2\n2020-01-06,3\n"),
               "B; y@2020-01-02:1,2,3");
+    EXPECT_EQ(read_text("Date;Time;y\n31.12.2020;23:00:00;1\n01.01.2021;00:00:00;2\n"),
+              "h; y@2020-12-31 23:00:00:1,2");
     // The hour that comes twice when the clocks go back.
     EXPECT_EQ(read_text("t,y\n2020-10-25 02:00+02:00,1\n2020-10-25 02:00+01:00,2\n"
                         "2020-10-25 03:00+01:00,3\n"),

@@ -213,6 +213,7 @@ TEST(Columns, OfASeriesFollowItsDates) {
     EXPECT_EQ(series_of("year,y\n1991,2\n1990,1\n"), "1990 1991 1 2");
     EXPECT_EQ(series_of("year,y\n1990,2\n1990.5,1\n"), "1990 1990.5 2 1");
     EXPECT_EQ(series_of("t,y\n21,2\n20,1\n"), "21 20 2 1");
+    EXPECT_EQ(series_of("d,time,y\n2020-01-02,00:00,2\n2020-01-01,23:00,1\n"), "1 2");
     EXPECT_EQ(series_of("d,at,y\n2020-01-01,10:00,2\n2020-01-01,11:00,1\n"), "2 1");
     EXPECT_THAT(series_of("d,y\n2020-01-04,4\n2020-01-02,2\n2020-01-01,1\n"),
                 HasSubstr("1 2 4:2: this time is not one step after that on line 3"));

@@ -85,6 +85,12 @@ int dated_column(const TableHeader *header) {
                                                      : column_headed(header, DATE_HEADINGS);
 }
 
+int date_beside(const TableHeader *header, int time) {
+    const bool may_be_clock = time >= 0 && header->names && header->kinds[time] == CELL_TIME &&
+                              is_clock_heading(header->names[time]);
+    return may_be_clock ? first_of_kind(header, CELL_TIME, time) : -1;
+}
+
 static bool is_text(const TableHeader *header, int column) {
     const CellKind kind = header->kinds[column];
     return kind == CELL_TEXT || kind == CELL_TIME;
@@ -117,8 +123,8 @@ static void list_values(const TableHeader *header, bool skips_text, Roles *roles
     for (int c = 0; c < (header->names ? first_remark(header) : header->columns); c++) {
         const CellKind kind = header->kinds[c];
         const bool is_blank = kind == CELL_MISSING && header->names && !*header->names[c];
-        if (c != roles->id && c != roles->time && !is_row_number(header, c) && !is_blank &&
-            !(skips_text && is_text(header, c)))
+        if (c != roles->id && c != roles->time && c != roles->date && !is_row_number(header, c) &&
+            !is_blank && !(skips_text && is_text(header, c)))
             roles->values[roles->value_count++] = c;
     }
 }
@@ -171,6 +177,7 @@ kc_status find_roles(const TableHeader *header, const kc_series_options *options
     roles->time = options->layout == KC_LAYOUT_ROWS ? -1 : guess_time(header);
     if (options->time_column)
         TRY(table_find_column(header, options->time_column, &roles->time, error));
+    roles->date = date_beside(header, roles->time);
     roles->id = options->layout == KC_LAYOUT_COLUMNS ? -1 : guess_id(header, roles->time);
     if (options->id_column)
         TRY(table_find_column(header, options->id_column, &roles->id, error));

@@ -10,6 +10,7 @@
 typedef struct {
     kc_series_layout layout; // Never automatic.
     int id, time;            // Columns, or -1.
+    int date;                // See date_beside.
     // The columns of values. A long table has one, and in a table of rows the values run from the
     // first to the last, or on to the end of the row if nothing else follows them.
     int *values;
@@ -35,5 +36,8 @@ bool is_row_number(const TableHeader *header, int column);
 
 // The column that beyond doubt holds the rows' times, or -1.
 int dated_column(const TableHeader *header);
+
+// The column of dates that goes with a column of times, should those be times of day; or -1.
+int date_beside(const TableHeader *header, int time);
 
 #endif

@@ -3,10 +3,11 @@
 #include "host/formats/series/roles.h"
 
 static kc_status read_dates(const Table *table, int column, GArray *moments, kc_error *error) {
+    const TableHeader *header = table_header(table);
+    const int date = date_beside(header, column);
     for (int64_t i = 0; i < table_row_count(table); i++) {
         const TableRow row = table_row(table, i);
-        if (!timeline_add(moments, row.cells[column], 0, row.line))
-            return table_fail_at(table_header(table), &row, column, NOT_A_TIME, error);
+        TRY(timeline_add_row(moments, header, &row, column, date, 0, error));
     }
     return KC_OK;
 }

@@ -65,9 +65,9 @@ static kc_status read_timed_row(void *context, const TableRow *row, kc_error *er
         series = series_number(reader, row->cells[roles->id], &is_new);
         TRY(grow(reader, 0, is_new ? NAME_BYTES + strlen(row->cells[roles->id]) : 0, error));
     }
-    if (roles->time >= 0 &&
-        !timeline_add(reader->moments, row->cells[roles->time], series, row->line))
-        return table_fail_at(reader->header, row, roles->time, NOT_A_TIME, error);
+    if (roles->time >= 0)
+        TRY(timeline_add_row(reader->moments, reader->header, row, roles->time, roles->date, series,
+                             error));
     float *values = NULL;
     TRY(floats_extend(reader->cells, roles->value_count, &values, error));
     for (int i = 0; i < roles->value_count; i++)

@@ -1,6 +1,7 @@
 #include "host/formats/series/timeline.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     SAMPLED_GAPS = 100000,
@@ -21,6 +22,19 @@ bool timeline_add(GArray *moments, const char *text, uint32_t series, int64_t li
         return false;
     g_array_append_val(moments, moment);
     return true;
+}
+
+#define NOT_A_TIME "is not a time like 2024-01-31 15:00, of one kind with those above it"
+
+kc_status timeline_add_row(GArray *moments, const TableHeader *header, const TableRow *row,
+                           int time, int date, uint32_t series, kc_error *error) {
+    const char *cell = row->cells[time];
+    const bool is_clock = date >= 0 && cell[strspn(cell, G_CSET_DIGITS)] == ':';
+    g_autofree char *joined = is_clock ? g_strconcat(row->cells[date], " ", cell, NULL) : NULL;
+    if (timeline_add(moments, joined ? joined : cell, series, row->line))
+        return KC_OK;
+    return table_fail_at(header, row, time, joined ? "with its date " NOT_A_TIME : NOT_A_TIME,
+                         error);
 }
 
 typedef struct {

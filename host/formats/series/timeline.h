@@ -2,8 +2,8 @@
 #ifndef KILOCHAIN_FORMATS_SERIES_TIMELINE_H
 #define KILOCHAIN_FORMATS_SERIES_TIMELINE_H
 
-#include "host/base/error.h"
 #include "host/formats/series/timestamp.h"
+#include "host/formats/table.h"
 
 typedef struct {
     Timestamp timestamp;
@@ -13,10 +13,12 @@ typedef struct {
     uint32_t step; // Once settled: from the first time of its series.
 } Moment;
 
-#define NOT_A_TIME "is not a time like 2024-01-31 15:00, of one kind with those above it"
-
 // Appends a Moment. Returns false if the text is no time, or not of the kind of those before it.
 bool timeline_add(GArray *moments, const char *text, uint32_t series, int64_t line);
+
+// The same for a row's column `time`, which if it is a time of day goes with any column `date`.
+kc_status timeline_add_row(GArray *moments, const TableHeader *header, const TableRow *row,
+                           int time, int date, uint32_t series, kc_error *error);
 
 // Sorts the moments by series and time. Sets the calendar's kind, and its frequency unless that is
 // known. Fails, naming the line, on a date that is ambiguous.
