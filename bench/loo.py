@@ -66,7 +66,7 @@ def with_arviz(values: NDArray[np.float64], _: Path) -> tuple[float, float]:
     """Given a relative efficiency, since ArviZ has none for each observation."""
     import arviz
 
-    groups = {"posterior": {"x": values[..., 0]}, "log_likelihood": {"y": values}}
+    groups: dict[str, Any] = {"posterior": {"x": values[..., 0]}, "log_likelihood": {"y": values}}
     is_old = arviz.__version__.startswith("0.")
     fit = arviz.from_dict(**groups) if is_old else arviz.from_dict(groups)
     start = time.process_time()

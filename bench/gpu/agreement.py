@@ -15,11 +15,10 @@ def baseball(_: Runner) -> list[object]:
     return ["sample", *benchmarks.BASEBALL]
 
 
-def logistic(runner: Runner) -> list[object]:
-    """Wide enough for cuBLAS."""
+def logistic(rows: int, columns: int, runner: Runner) -> list[object]:
     from bench.sampling import cases
 
-    case = cases.logistic(200 if runner.setup.is_rehearsal else 20_000, 100)
+    case = cases.logistic(200 if runner.setup.is_rehearsal else rows, columns)
     return ["sample", case.model, "--data", case.data]
 
 
@@ -33,7 +32,8 @@ def forecaster(runner: Runner) -> list[object]:
 
 COMMANDS: dict[str, Command] = {
     "baseball": baseball,
-    "logistic": logistic,
+    "wide logistic": partial(logistic, 20_000, 100),  # Its products go to cuBLAS.
+    "long logistic": partial(logistic, 50_000, 20),
     "galaxies": galaxies,
     "investment": benchmarks.investment,
     "forecaster": forecaster,

@@ -46,7 +46,7 @@ def run_script(script: Path, runner: Runner) -> str:
     summary = done.stdout.strip().rpartition("\n")[2]
     if missing and "failed" not in summary:
         raise Skipped(missing[0])
-    if done.returncode == PYTEST_RAN_NOTHING:
+    if done.returncode == PYTEST_RAN_NOTHING or (done.returncode == 0 and "passed" not in summary):
         raise Skipped(summary)
     if done.returncode != 0:
         raise Failed(summary)
