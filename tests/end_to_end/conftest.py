@@ -35,7 +35,7 @@ class Kilochain:
     def command(self, *arguments):
         """The words of a command line, for tests that start the process themselves."""
         words = [str(argument) for argument in arguments]
-        takes_device = len(words) > 1 and words[0] != "devices" and "--device" not in words
+        takes_device = len(words) > 1 and {"devices", "--device", "--help"}.isdisjoint(words)
         device = ["--device", "cuda"] * (self.on_cuda and takes_device)
         return [*self.prefix, self.program, *words, *device]
 
