@@ -60,6 +60,7 @@ static kc_status compile_gradient(Routine *routine, Density *density, kc_error *
 kc_status ir_compile_density(Routine *routine, const kc_progress *progress, Density *density,
                              kc_error *error) {
     TRY(optimise(routine, GRADIENT_LIMITS, progress, error));
+    ir_keep_ratios_exact(routine);
     ir_simplify(routine, HOIST_CERTAIN, true);
     TRY(ir_collapse_sums(routine, error));
     ir_unroll(routine);

@@ -43,6 +43,7 @@ static const Row ROWS[OP_COUNT] = {
     [OP_MULTIPLY] = OPERATOR(2, TAKES_NUMBERS, 1, "*"),
     [OP_NEGATE] = OPERATOR(1, TAKES_NUMBERS, 1, "-"),
     [OP_DIVIDE] = OPERATOR(2, TAKES_REALS, 8, "/"),
+    [OP_RATIO] = OPERATOR(2, TAKES_REALS, 8, "/"),
     [OP_QUOTIENT] = OPERATOR(2, TAKES_INTS, 8, 0),
     [OP_REMAINDER] = OPERATOR(2, TAKES_INTS, 8, 0),
     [OP_LESS] = OPERATOR(2, COMPARES, 1, "<"),
@@ -130,6 +131,7 @@ double op_evaluate(Op op, const double args[3]) {
     case OP_SUBTRACT: return x - y;
     case OP_MULTIPLY: return x * y;
     case OP_NEGATE: return -x;
+    case OP_RATIO:
     case OP_DIVIDE: return x / y;
     case OP_QUOTIENT: return y != 0 ? trunc(x / y) : 0;
     case OP_REMAINDER: return y != 0 ? fmod(x, y) : 0;

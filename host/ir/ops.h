@@ -33,6 +33,7 @@ typedef enum {
     // From here on, values that depend on their args alone.
     OP_CONVERT, OP_SELECT,
     OP_HOLD, // Its arg, as a constant to the gradient.
+    OP_RATIO, // A division that is never rearranged, and is a constant to the gradient.
     OP_ADD, OP_SUBTRACT, OP_MULTIPLY, OP_NEGATE, OP_DIVIDE, OP_QUOTIENT, OP_REMAINDER,
     OP_LESS, OP_AT_MOST, OP_EQUAL, OP_AND, OP_OR, OP_NOT,
     OP_ABS, OP_FLOOR, OP_CEIL, OP_ROUND, OP_TRUNC, OP_FMOD,

@@ -181,3 +181,11 @@ def test_the_shape_of_a_fit(tmp_path, change):
     root["attributes"]["kilochain_fit"] = json.dumps(record | change)
     (fit / "zarr.json").write_text(json.dumps(root))
     assert "does not have the shape" in capped().error("summary", fit)
+
+
+def test_a_loop_too_long_for_the_compilers_tables_is_computed_in_full(tmp_path):
+    """The root has six values, but no table can hold where each run of the inner loop begins."""
+    loops = "for (i in 1:17000000) for (k in 1:(i < 4 ? i : 0)) target += a * sqrt(k + i);"
+    (tmp_path / "model.stan").write_text(model(loops))
+    result = Kilochain().json("logp", tmp_path / "model.stan", "--at", 1, "--device", "cpu")
+    assert result["lp"] == pytest.approx(sum(n**0.5 for n in [2, 3, 4, 4, 5, 6]), rel=1e-14)

@@ -154,8 +154,8 @@ static Node *special_slope(const Rule *rule, int arg) {
 }
 
 bool is_piecewise_constant(Op op) {
-    return op == OP_CONVERT || op == OP_HOLD || op == OP_FLOOR || op == OP_CEIL || op == OP_ROUND ||
-           op == OP_TRUNC;
+    return op == OP_CONVERT || op == OP_HOLD || op == OP_RATIO || op == OP_FLOOR || op == OP_CEIL ||
+           op == OP_ROUND || op == OP_TRUNC;
 }
 
 Node *pull_back(Builder *b, Primals primals, Node *node, int arg, Node *adjoint) {

@@ -4,60 +4,29 @@
 // output is the position's shadow. The target's adjoint is 1 from the start, so a loop or branch
 // whose only result is added to the target is differentiated where it stands, an iteration at a
 // time.
+#include "host/ir/passes/activity.h"
 #include "host/ir/passes/derivatives.h"
 #include "host/ir/passes/passes.h"
 #include "host/ir/passes/primals.h"
 #include "host/ir/rewrite.h"
 
 typedef struct {
-    bool is_active; // It depends on the position smoothly; or it has such a node nested in it.
-    Node *sum;      // Of the contributions to its adjoint from its own block,
-    Var *cell;      // and from nested ones.
-    Node *trips;    // The iterations that a loop with a stop flag ran.
+    Node *sum;   // Of the contributions to its adjoint from its own block,
+    Var *cell;   // and from nested ones.
+    Node *trips; // The iterations that a loop with a stop flag ran.
 } Adjoint;
 
 typedef struct {
     Rewrite rewrite;
     Tape tape;
+    Activity active;
     Adjoint *of_node;  // [order]
-    bool *is_active;   // [var]
     Var **shadows;     // [var]
     const Node *stuck; // An operation with no derivative.
 } Gradient;
 
 static bool is_active(const Gradient *g, const Node *node) {
-    return node && !is_constant(node) && g->of_node[node->order].is_active;
-}
-
-static bool becomes_active(const Gradient *g, const Node *node) {
-    if (node->op == OP_LOAD || node->op == OP_STORE)
-        if (g->is_active[node->var->number])
-            return true;
-    if (node->op == OP_CHECK || is_piecewise_constant(node->op) ||
-        (node->type != TYPE_REAL && !node->var))
-        return false;
-    FOR_ARGS (i, node)
-        if (node->args[i]->type == TYPE_REAL && is_active(g, node->args[i]))
-            return true;
-    return false;
-}
-
-static void find_active(Gradient *g, const Routine *routine) {
-    g->is_active[routine->input->number] = true;
-    if (routine->products)
-        g->is_active[routine->products->number] = true;
-    for (bool has_changed = true; has_changed;) {
-        has_changed = false;
-        FOR_NODES (node, routine) {
-            if (is_active(g, node) || !becomes_active(g, node))
-                continue;
-            has_changed = true;
-            if (node->var)
-                g->is_active[node->var->number] = true;
-            for (const Node *outer = node; outer; outer = ir_owner(outer))
-                g->of_node[outer->order].is_active = true;
-        }
-    }
+    return node && !is_constant(node) && g->active.of_node[node->order];
 }
 
 // Whether the statement's reverse pass can run at once: it adds only to the target, and nothing
@@ -65,7 +34,7 @@ static void find_active(Gradient *g, const Routine *routine) {
 static bool is_terminal(const Gradient *g, const Node *statement) {
     FOR_NESTED (node, g->rewrite.build.routine, statement) {
         const Var *var = node->var;
-        if (!var || !is_local(var) || !g->is_active[var->number] ||
+        if (!var || !is_local(var) || !g->active.of_var[var->number] ||
             is_within(var->declaration, statement))
             continue;
         if (node->op != OP_LOAD || !(var->is_write_once || ir_reads_final_value(node)))
@@ -76,7 +45,7 @@ static bool is_terminal(const Gradient *g, const Node *statement) {
 
 static void declare_shadow(Gradient *g, const Var *var) {
     Builder *b = &g->rewrite.build;
-    if (!g->is_active[var->number])
+    if (!g->active.of_var[var->number])
         return;
     Node *size = ir_int(b, var->size), *zero = ir_real(b, 0);
     g->shadows[var->number] =
@@ -241,11 +210,10 @@ kc_status ir_differentiate(Routine *routine, kc_error *error) {
     Gradient g = {
         .rewrite = {.visit = forward},
         .tape = {&g.rewrite.build, ARENA_NEW(arena, Reversal, routine->nodes->len)},
+        .active = find_activity(arena, routine),
         .of_node = ARENA_NEW(arena, Adjoint, routine->nodes->len),
-        .is_active = ARENA_NEW(arena, bool, routine->vars->len),
         .shadows = ARENA_NEW(arena, Var *, routine->vars->len),
     };
-    find_active(&g, routine);
     g.shadows[routine->input->number] = routine->output;
 
     Block *old = ir_restart(routine);

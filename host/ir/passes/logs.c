@@ -3,12 +3,17 @@
 //
 // A product that is about to leave the range of doubles is added to the target and begun again.
 // So is one that meets zero, a negative number, infinity or NaN, which keeps their meaning.
+#include <math.h>
+
 #include "host/ir/passes/passes.h"
 #include "host/ir/rewrite.h"
 
 enum { LEAST_EXECUTIONS = 8 };
 
 static const double LARGEST_PRODUCT = 1e280;
+// Each factor brings an error of 1e-16 times its weight, even where the logarithm is far smaller,
+// as in 1e17 * log1p(x / 1e17).
+static const double LARGEST_WEIGHT = 1e4;
 
 typedef struct {
     Rewrite rewrite;
@@ -18,7 +23,7 @@ typedef struct {
 
 static void note_term(void *context, const Node *term, double weight) {
     if ((term->op == OP_LOG || term->op == OP_LOG1P) && term->is_varying &&
-        ir_executions(term) >= LEAST_EXECUTIONS)
+        fabs(weight) <= LARGEST_WEIGHT && ir_executions(term) >= LEAST_EXECUTIONS)
         ((Logs *)context)->weights[term->order] = weight;
 }
 

@@ -32,6 +32,9 @@ typedef struct {
 kc_status ir_specialise(Routine *routine, Limits limits, const kc_progress *progress,
                         kc_error *error);
 
+// Shields from relaxed arithmetic the divisions that do not depend on the position smoothly.
+void ir_keep_ratios_exact(Routine *routine);
+
 // Makes sums that only feed the target add to it directly.
 void ir_sink_sums(Routine *routine);
 

@@ -185,6 +185,17 @@ typedef struct {
     Limits limits;
 } Residual;
 
+// A table may be short, if its node seldom runs, although the loops around it run too long for the
+// kernel to be told its position.
+static bool has_table(const Residual *residual, const Node *node) {
+    if (!residual->facts[node->order].values.entries)
+        return false;
+    for (const Node *loop = ir_loop_around(node); loop; loop = ir_loop_around(loop))
+        if (is_ragged(loop) && !residual->facts[loop->order].starts.entries)
+            return false;
+    return true;
+}
+
 static Node *look_up(Residual *residual, const Table *table, ScalarType type, const Node *node);
 
 static Node *position_node(Residual *residual, const Node *node) {
@@ -240,7 +251,7 @@ static int64_t iteration_limit(const Residual *residual, const Node *loop) {
 static void residual_loop(Residual *residual, Node *old) {
     Builder *b = &residual->rewrite.build;
     const Facts *facts = &residual->facts[old->order];
-    const bool is_counted = facts->values.entries != NULL, is_limited = is_open_and_varying(old);
+    const bool is_counted = has_table(residual, old), is_limited = is_open_and_varying(old);
     const int64_t limit = is_limited ? iteration_limit(residual, old) : 0;
     Node *count = is_counted   ? look_up(residual, &facts->values, TYPE_INT, old)
                   : is_limited ? ir_int(b, limit)
@@ -277,7 +288,7 @@ static Node *visit(Rewrite *rewrite, Node *old) {
         residual_loop(residual, old);
         return old->copy;
     }
-    if (facts->values.entries)
+    if (has_table(residual, old))
         return look_up(residual, &facts->values, old->type, old);
     if (old->op == OP_INDEX && is_proven)
         return ir_subtract(b, old->args[0]->copy, ir_int(b, 1));
