@@ -25,10 +25,11 @@ static double work_of(const Routine *routine, bool only_unshared) {
 static kc_status optimise(Routine *routine, Limits limits, const kc_progress *progress,
                           kc_error *error) {
     TRY(require_memory((double)routine->next_id * MEMORY_A_NODE, "the program", error));
+    routine->progress = progress;
     ir_survey(routine);
     ir_simplify(routine, HOIST_CERTAIN, false);
     ir_open_varying_loops(routine);
-    TRY(ir_specialise(routine, limits, progress, error));
+    TRY(ir_specialise(routine, limits, error));
     ir_simplify(routine, HOIST_CERTAIN, false);
     if (routine->target)
         ir_sink_sums(routine);

@@ -3,7 +3,7 @@
 #include <math.h>
 
 enum {
-    ITERATIONS_BETWEEN_REPORTS = 1 << 20,
+    ITERATIONS_BETWEEN_REPORTS = 1 << 14,
     MAX_PRINTED_LINES = 100,
     MAX_LINE_BYTES = 1000,
     // Two passes over a loop that runs until a varying flag is set show all that later ones would.
@@ -58,8 +58,8 @@ static kc_status check(Interpreter *self, Node *node, bool holds) {
         return KC_OK;
     if (self->varying_depth == 0 || node->site->guards_memory)
         return fail_check(self, node);
-    if (self->may_fail)
-        self->may_fail(self, node);
+    if (self->observer.may_fail)
+        self->observer.may_fail(self->observer.context, node);
     return KC_OK;
 }
 
@@ -120,7 +120,7 @@ static void run_access(Node *node) {
     double *element = &var->values[(int64_t)index];
     if (node->op == OP_LOAD)
         node->value = *element;
-    else
+    else // Adding -0.0 changes nothing, not even the sign of a zero.
         *element = node->args[1]->value + (node->op == OP_ADD_TO ? *element : -0.0);
 }
 
@@ -131,8 +131,8 @@ static kc_status run_loop(Interpreter *self, Node *loop) {
         count = TRACED_OPEN_ITERATIONS;
     for (int64_t i = 0; i < count && !(stop && !stop->is_varying && stop->values[0]); i++) {
         loop->value = (double)i;
-        if (self->before_iteration)
-            self->before_iteration(self, loop);
+        if (self->observer.before_iteration)
+            self->observer.before_iteration(self->observer.context, loop);
         TRY(run_block(self, loop->body));
         if (++self->iterations % ITERATIONS_BETWEEN_REPORTS == 0 && self->progress)
             TRY(progress_report(self->progress, "compiling", 0, self->error));
@@ -192,8 +192,8 @@ static kc_status run_block(Interpreter *self, Block *block) {
         if (node->is_skipped)
             continue;
         TRY(run_node(self, node));
-        if (self->after)
-            self->after(self, node);
+        if (self->observer.after)
+            self->observer.after(self->observer.context, node, self->varying_depth);
     }
     return KC_OK;
 }

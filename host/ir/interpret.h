@@ -5,28 +5,31 @@
 
 #include "host/ir/ir.h"
 
-typedef struct Interpreter Interpreter;
+// What a trace tells a pass. Any of the functions may be NULL.
+typedef struct {
+    void *context;
+    // After each node that is not skipped, with the number of varying branches around it.
+    void (*after)(void *context, Node *node, int varying_depth);
+    void (*before_iteration)(void *context, Node *loop);
+    // For a check that fails in a varying branch, where it might never be reached.
+    void (*may_fail)(void *context, Node *check);
+} Observer;
 
-// A trace puts this first in its own structure. Every field but the arena may be left zero.
-struct Interpreter {
+// Every field but the arena may be left zero.
+typedef struct {
     Arena *arena;
     Random random;
     GPtrArray *printed; // Receives each line that the program prints.
     const kc_progress *progress;
 
-    // Called after each node that is not skipped; for a loop, also before each iteration.
-    void (*after)(Interpreter *self, Node *node);
-    void (*before_iteration)(Interpreter *self, Node *loop);
-    // Called for a check that fails in a varying branch, where it might never be reached.
-    void (*may_fail)(Interpreter *self, Node *check);
-
-    int varying_depth; // The number of varying branches around the current node.
+    Observer observer;
 
     // Private.
+    int varying_depth;
     GString *line;
     uint64_t iterations;
     kc_error *error;
-};
+} Interpreter;
 
 // Runs the block, leaving each node's value in the node and each variable's in its `values`.
 kc_status ir_interpret(Interpreter *interpreter, Block *block, kc_error *error);

@@ -101,6 +101,7 @@ struct Block {
 
 typedef struct {
     Arena *arena;
+    const kc_progress *progress; // Or NULL. It can stop a pass that runs the routine's loops.
     Block *body;
     Var *input, *output, *target;
     Var *products;  // Only in the rows of a split density, whose gradient adds to the output.

@@ -5,8 +5,8 @@
 // being made homogeneous: a term that lacks a feature is multiplied by the row's leading entry,
 // which was 1 in every original row.
 #include "host/base/memory.h"
-#include "host/ir/interpret.h"
 #include "host/ir/passes/degrees.h"
+#include "host/ir/passes/nests.h"
 #include "host/ir/passes/passes.h"
 #include "host/ir/passes/summaries.h"
 #include "host/ir/rewrite.h"
@@ -22,7 +22,6 @@ typedef struct {
 } Summary;
 
 typedef struct {
-    Interpreter interpreter;
     Rewrite rewrite;
     Degrees degrees;
     int64_t *column_of; // [order] Where a feature's values start in a row.
@@ -35,15 +34,8 @@ typedef struct {
     Node *row_start, *leading;
 } Collapse;
 
-static double inner_count(const Node *node, const Node *loop) {
-    double count = 1;
-    for (const Node *inner = ir_loop_around(node); inner != loop; inner = ir_loop_around(inner))
-        count *= inner->high + 1;
-    return count;
-}
-
-static void observe(Interpreter *interpreter, Node *node) {
-    Collapse *c = (Collapse *)interpreter;
+static void observe(void *context, Node *node, int varying_depth G_GNUC_UNUSED) {
+    Collapse *c = context;
     if (node == c->loop || !is_within(node, c->loop))
         return;
     const int64_t row = (int64_t)c->loop->value;
@@ -51,13 +43,8 @@ static void observe(Interpreter *interpreter, Node *node) {
         row_key_add(&c->rows.keys[row], node->value);
     if (!c->degrees.is_feature[node->order])
         return;
-    double column = 0, stride = 1;
-    for (const Node *inner = ir_loop_around(node); inner != c->loop;
-         inner = ir_loop_around(inner)) {
-        column += stride * inner->value;
-        stride *= inner->high + 1;
-    }
-    c->rows.values[row * c->rows.width + c->column_of[node->order] + (int64_t)column] = node->value;
+    const int64_t column = c->column_of[node->order] + (int64_t)nest_position(node, c->loop);
+    c->rows.values[row * c->rows.width + column] = node->value;
 }
 
 // Traces the loop's rows and summarises them. The count is 0 where that would not pay.
@@ -69,7 +56,7 @@ static kc_status summarise(Collapse *c, Routine *routine, kc_error *error) {
     FOR_NESTED (node, routine, c->loop) {
         is_root[node->order] = c->degrees.is_key[node->order] || c->degrees.is_feature[node->order];
         c->column_of[node->order] = (int64_t)MIN(width, MOST_ENTRIES);
-        width += c->degrees.is_feature[node->order] ? inner_count(node, c->loop) : 0;
+        width += c->degrees.is_feature[node->order] ? nest_size(node, c->loop) : 0;
     }
     if (count * width > MOST_ENTRIES ||
         (c->degrees.highest == 2 && count * width * width > MOST_ROTATION_WORK))
@@ -81,19 +68,11 @@ static kc_status summarise(Collapse *c, Routine *routine, kc_error *error) {
                ARENA_NEW(arena, RowKey, (size_t)count), NULL};
     for (int64_t row = 0; row < c->rows.count; row++)
         c->rows.values[row * c->rows.width] = 1;
-    ir_trace_only(routine, is_root);
-    TRY(ir_interpret(&c->interpreter, routine->body, error));
+    TRY(ir_trace(routine, is_root, (Observer){.context = c, .after = observe}, error));
     const int degree = c->degrees.highest;
     c->summaries[c->loop->order] =
         (Summary){summarise_rows(routine->arena, &c->rows, degree, (int64_t)most), degree};
     return KC_OK;
-}
-
-static Node *inner_position(Builder *b, const Node *node, const Node *loop) {
-    const Node *inner = ir_loop_around(node);
-    if (inner == loop)
-        return ir_int(b, 0);
-    return ir_add(b, ir_multiply(b, inner_position(b, inner, loop), inner->args[0]), inner->copy);
 }
 
 // The value as a varying node sees it: from the summary if it is a feature, and of this degree.
@@ -102,7 +81,7 @@ static Node *homogeneous(Collapse *c, const Node *value, int degree) {
     Node *result = value->copy;
     if (is_within(value, c->loop) && c->degrees.is_feature[value->order]) {
         Node *column =
-            ir_add(b, inner_position(b, value, c->loop), ir_int(b, c->column_of[value->order]));
+            ir_add(b, nest_index(b, value, c->loop), ir_int(b, c->column_of[value->order]));
         result = ir_load(b, c->table, ir_add(b, c->row_start, column));
     }
     for (int d = degree_of(&c->degrees, value, c->loop); d < degree && !is_number(value, 0); d++)
@@ -136,7 +115,7 @@ static Node *visit_varying(Collapse *c, Node *old) {
 }
 
 static Node *visit(Rewrite *rewrite, Node *old) {
-    Collapse *c = (Collapse *)((char *)rewrite - offsetof(Collapse, rewrite));
+    Collapse *c = (Collapse *)rewrite;
     Builder *b = &rewrite->build;
     const Rows *rows = &c->summaries[old->order].rows;
     if (rows->count == 0)
@@ -156,7 +135,6 @@ static Node *visit(Rewrite *rewrite, Node *old) {
 kc_status ir_collapse_sums(Routine *routine, kc_error *error) {
     g_autoptr(Arena) arena = arena_new();
     Collapse c = {
-        .interpreter = {.arena = routine->arena, .after = observe},
         .rewrite = {.visit = visit},
         .degrees = degrees_new(arena, routine),
         .column_of = ARENA_NEW(arena, int64_t, routine->nodes->len),

@@ -68,8 +68,11 @@ void ir_remove_dead_code(Routine *routine) {
     ir_survey(routine);
 }
 
-void ir_trace_only(Routine *routine, bool *is_root) {
+kc_status ir_trace(Routine *routine, bool *is_root, Observer observer, kc_error *error) {
     complete(routine, is_root, true);
     FOR_NODES (node, routine)
         node->is_skipped = !is_root[node->order];
+    Interpreter interpreter = {
+        .arena = routine->arena, .progress = routine->progress, .observer = observer};
+    return ir_interpret(&interpreter, routine->body, error);
 }

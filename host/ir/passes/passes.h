@@ -3,15 +3,16 @@
 #define KILOCHAIN_IR_PASSES_PASSES_H
 
 #include "host/ir/build.h"
+#include "host/ir/interpret.h"
 
 // Forwards stores to loads, shares equal loads, hoists invariant work and removes dead code.
 void ir_simplify(Routine *routine, Hoisting hoisting, bool is_relaxed);
 
 void ir_remove_dead_code(Routine *routine);
 
-// Makes the interpreter skip all but the nodes marked in is_root[order] and the data that they
-// depend on. The marks are overwritten.
-void ir_trace_only(Routine *routine, bool *is_root);
+// Runs the nodes marked in is_root[order] and the data that they depend on, in the interpreter. The
+// marks are overwritten. Needs ir_find_varying.
+kc_status ir_trace(Routine *routine, bool *is_root, Observer observer, kc_error *error);
 
 // Marks what may differ between chains. Everything else is data.
 void ir_find_varying(Routine *routine);
@@ -29,8 +30,7 @@ typedef struct {
 
 // Does now all that depends on data alone: checks it, sizes the arrays, and replaces its results
 // with tables. The limits are raised where the routine has large arrays.
-kc_status ir_specialise(Routine *routine, Limits limits, const kc_progress *progress,
-                        kc_error *error);
+kc_status ir_specialise(Routine *routine, Limits limits, kc_error *error);
 
 // Shields from relaxed arithmetic the divisions that do not depend on the position smoothly.
 void ir_keep_ratios_exact(Routine *routine);

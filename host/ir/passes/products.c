@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "host/ir/interpret.h"
 #include "host/ir/passes/passes.h"
 #include "host/ir/rewrite.h"
 
@@ -120,7 +119,6 @@ typedef struct {
 } Scalars;
 
 typedef struct {
-    Interpreter interpreter;
     Rewrite rewrite;
     RowLoop found;
     bool *is_row_free;    // [order]
@@ -130,10 +128,6 @@ typedef struct {
     Node *chunk_row; // While the rows are being built.
 } Split;
 
-static Split *split_of(Rewrite *rewrite) {
-    return (Split *)((char *)rewrite - offsetof(Split, rewrite));
-}
-
 // The number of the dot that holds the node, or -1.
 static int dot_around(const Split *split, const Node *node) {
     for (int p = 0; p < split->found.count; p++)
@@ -142,8 +136,8 @@ static int dot_around(const Split *split, const Node *node) {
     return -1;
 }
 
-static void observe(Interpreter *interpreter, Node *node) {
-    const Split *split = (Split *)interpreter;
+static void observe(void *context, Node *node, int varying_depth G_GNUC_UNUSED) {
+    const Split *split = context;
     for (int p = 0; p < split->found.count; p++) {
         const Dot *dot = &split->found.dots[p];
         const DataMatrix *matrix = &split->layout->matrices[p];
@@ -168,8 +162,7 @@ static kc_status trace_matrices(Split *split, Routine *routine, kc_error *error)
         layout->vector_slots += width;
         is_root[split->found.dots[p].datum->order] = true;
     }
-    ir_trace_only(routine, is_root);
-    return ir_interpret(&split->interpreter, routine->body, error);
+    return ir_trace(routine, is_root, (Observer){.context = split, .after = observe}, error);
 }
 
 static void add_scalars(Split *split, Arena *arena, Node *node, bool is_range) {
@@ -232,7 +225,7 @@ static void pass_scalars(Builder *b, const Scalars *scalars, int first_slot) {
 }
 
 static Node *visit_outer(Rewrite *rewrite, Node *old) {
-    Split *split = split_of(rewrite);
+    Split *split = (Split *)rewrite;
     const SplitLayout *layout = split->layout;
     if (old != split->found.loop)
         return rewrite_copy(rewrite, old);
@@ -268,7 +261,7 @@ static void build_chunks(Split *split) {
 }
 
 static Node *visit_rows(Rewrite *rewrite, Node *old) {
-    Split *split = split_of(rewrite);
+    Split *split = (Split *)rewrite;
     Builder *b = &rewrite->build;
     const Scalars *scalars = split->scalars_of[old->order];
     const int dot = dot_around(split, old);
@@ -304,7 +297,6 @@ kc_status ir_split_products(Routine *routine, SplitRoutines *result, kc_error *e
     g_autoptr(Arena) arena = arena_new();
     SplitLayout *layout = &result->layout;
     Split split = {
-        .interpreter = {.arena = routine->arena, .after = observe},
         .is_row_free = ARENA_NEW(arena, bool, routine->nodes->len),
         .scalars_of = ARENA_NEW(arena, Scalars *, routine->nodes->len),
         .scalars = arena_list(arena),

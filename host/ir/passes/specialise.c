@@ -6,7 +6,6 @@
 // replace the values, and the code that computed them is dead.
 #include <inttypes.h>
 
-#include "host/ir/interpret.h"
 #include "host/ir/passes/flow.h"
 #include "host/ir/passes/passes.h"
 #include "host/ir/rewrite.h"
@@ -31,7 +30,6 @@ typedef struct {
 } Facts;
 
 typedef struct {
-    Interpreter interpreter;
     Arena *arena;
     Facts *facts; // [order]
     Flows *flows;
@@ -71,8 +69,8 @@ static int64_t position_of(const Trace *trace, const Node *node) {
     return loop ? trace->facts[loop->order].position : 0;
 }
 
-static void before_iteration(Interpreter *interpreter, Node *loop) {
-    Trace *trace = (Trace *)interpreter;
+static void before_iteration(void *context, Node *loop) {
+    Trace *trace = context;
     Facts *facts = &trace->facts[loop->order];
     const int64_t outer = MIN(position_of(trace, loop), MAX_TABLE_ENTRIES);
     facts->position = is_open_and_varying(loop) ? outer
@@ -85,10 +83,10 @@ static void before_iteration(Interpreter *interpreter, Node *loop) {
     flows_begin_iteration(trace->flows, loop);
 }
 
-static void after(Interpreter *interpreter, Node *node) {
-    Trace *trace = (Trace *)interpreter;
+static void after(void *context, Node *node, int varying_depth) {
+    Trace *trace = context;
     Facts *facts = &trace->facts[node->order];
-    flows_observe(trace->flows, node, interpreter->varying_depth);
+    flows_observe(trace->flows, node, varying_depth);
     if (node->op == OP_LOOP) {
         record(&facts->values, position_of(trace, node), (double)facts->run_length);
         record(&facts->starts, position_of(trace, node), (double)facts->total);
@@ -100,8 +98,8 @@ static void after(Interpreter *interpreter, Node *node) {
     }
 }
 
-static void may_fail(Interpreter *interpreter, Node *check) {
-    ((Trace *)interpreter)->facts[check->order].may_fail = true;
+static void may_fail(void *context, Node *check) {
+    ((Trace *)context)->facts[check->order].may_fail = true;
 }
 
 // Whether the load reads the finished contents of a data array, which can be kept as they are.
@@ -174,8 +172,7 @@ static kc_status run_trace(Trace *trace, Routine *routine, kc_error *error) {
         for (Node *owner = ir_owner(node); owner; owner = ir_owner(owner))
             want(trace, is_root, is_wanted, owner->args[0]);
     }
-    ir_trace_only(routine, is_root);
-    return ir_interpret(&trace->interpreter, routine->body, error);
+    return ir_trace(routine, is_root, (Observer){trace, after, before_iteration, may_fail}, error);
 }
 
 typedef struct {
@@ -329,20 +326,11 @@ static void make_room(const Routine *routine, Limits *limits) {
     }
 }
 
-kc_status ir_specialise(Routine *routine, Limits limits, const kc_progress *progress,
-                        kc_error *error) {
+kc_status ir_specialise(Routine *routine, Limits limits, kc_error *error) {
     g_autoptr(Arena) arena = arena_new();
     ir_find_varying(routine);
     make_room(routine, &limits);
-    Trace trace = {
-        .interpreter = {.arena = routine->arena,
-                        .progress = progress,
-                        .after = after,
-                        .before_iteration = before_iteration,
-                        .may_fail = may_fail},
-        .arena = arena,
-        .facts = ARENA_NEW(arena, Facts, routine->nodes->len),
-    };
+    Trace trace = {.arena = arena, .facts = ARENA_NEW(arena, Facts, routine->nodes->len)};
     TRY(run_trace(&trace, routine, error));
 
     Residual residual = {

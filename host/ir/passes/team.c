@@ -4,7 +4,7 @@
 // statement at the top is run in one of three ways: by every member alike, if it writes to no
 // common array; with its iterations shared out, if it is a loop whose iterations meet only in sums;
 // or else by the leader.
-#include "host/ir/interpret.h"
+#include "host/ir/passes/nests.h"
 #include "host/ir/passes/passes.h"
 #include "host/ir/rewrite.h"
 
@@ -38,7 +38,6 @@ typedef struct {
 } Written;
 
 typedef struct {
-    Interpreter interpreter;
     Rewrite rewrite;
     Arena *arena;
     GPtrArray **written; // [order] Of Written, for each statement at the top.
@@ -48,13 +47,6 @@ typedef struct {
 
 static bool could_share(const Node *statement) {
     return statement->op == OP_LOOP && !statement->var && statement->high + 1 >= MIN_SHARED_COUNT;
-}
-
-static double slots_of(const Node *access) {
-    double slots = 1;
-    for (const Node *loop = ir_loop_around(access); loop; loop = ir_loop_around(loop))
-        slots *= loop->high + 1;
-    return slots;
 }
 
 // A loop with a stop flag, or the reverse of one.
@@ -78,7 +70,7 @@ static void watch_accesses(Team *team, Written *written, const GPtrArray *access
     FOR_ACCESSES (access, accesses, written->loop) {
         team->target_of[access->order] = written;
         team->first_slot[access->order] = (int64_t)MIN(written->slots, INT32_MAX);
-        written->slots += slots_of(access);
+        written->slots += nest_size(access, NULL);
         if (is_decided)
             continue;
         written->is_unpredictable |= is_unpredictable(access);
@@ -105,8 +97,8 @@ static void list_written(Team *team, const Routine *routine, const Node *stateme
     }
 }
 
-static void observe(Interpreter *interpreter, Node *node) {
-    Team *team = (Team *)interpreter;
+static void observe(void *context, Node *node, int varying_depth G_GNUC_UNUSED) {
+    Team *team = context;
     Written *written = team->target_of[node->order];
     if (!written || written->var->is_cell || node->args[0]->is_varying)
         return;
@@ -124,13 +116,8 @@ static void observe(Interpreter *interpreter, Node *node) {
     if (!written->only_adds ||
         written->slots > ADDS_PER_COPIED_ELEMENT * (double)MAX(written->var->size, LARGEST_SUM))
         return;
-    double slot = 0, stride = 1;
-    for (const Node *loop = ir_loop_around(node); loop; loop = ir_loop_around(loop)) {
-        slot += stride * loop->value;
-        stride *= loop->high + 1;
-    }
-    const Addend addend = {(int32_t)((double)team->first_slot[node->order] + slot),
-                           (int32_t)element};
+    const double slot = (double)team->first_slot[node->order] + nest_position(node, NULL);
+    const Addend addend = {(int32_t)slot, (int32_t)element};
     g_array_append_val(written->addends, addend);
 }
 
@@ -262,14 +249,6 @@ static void leave_to_leader(Team *team, Node *statement) {
     }
 }
 
-static Node *slot_index(Builder *b, const Node *node) {
-    const Node *loop = ir_loop_around(node);
-    if (!loop)
-        return ir_int(b, 0);
-    return ir_add(b, ir_multiply(b, slot_index(b, loop), ir_constant(b, TYPE_INT, loop->high + 1)),
-                  loop->copy);
-}
-
 static Node *visit_nested(Team *team, Node *old) {
     Builder *b = &team->rewrite.build;
     const Written *written = team->target_of[old->order];
@@ -281,13 +260,13 @@ static Node *visit_nested(Team *team, Node *old) {
         ir_add_to(b, written->stand_in, old->args[0]->copy, old->args[1]->copy);
     else
         ir_store(b, written->stand_in,
-                 ir_add(b, slot_index(b, old), ir_int(b, team->first_slot[old->order])),
+                 ir_add(b, nest_index(b, old, NULL), ir_int(b, team->first_slot[old->order])),
                  old->args[1]->copy);
     return NULL;
 }
 
 static Node *visit(Rewrite *rewrite, Node *old) {
-    Team *team = (Team *)((char *)rewrite - offsetof(Team, rewrite));
+    Team *team = (Team *)rewrite;
     if (ir_owner(old))
         return visit_nested(team, old);
     if (plan_sharing(team, old)) {
@@ -308,7 +287,6 @@ kc_status ir_form_team(Routine *routine, kc_error *error) {
     g_autoptr(Arena) arena = arena_new();
     const guint nodes = routine->nodes->len;
     Team team = {
-        .interpreter = {.arena = arena, .after = observe},
         .rewrite = {.visit = visit},
         .arena = arena,
         .written = ARENA_NEW(arena, GPtrArray *, nodes),
@@ -319,8 +297,7 @@ kc_status ir_form_team(Routine *routine, kc_error *error) {
     bool *is_root = ARENA_NEW(arena, bool, nodes);
     FOR_CHILDREN (statement, routine->body)
         list_written(&team, routine, statement, is_root);
-    ir_trace_only(routine, is_root);
-    TRY(ir_interpret(&team.interpreter, routine->body, error));
+    TRY(ir_trace(routine, is_root, (Observer){.context = &team, .after = observe}, error));
     ir_rewrite(routine, &team.rewrite);
     return KC_OK;
 }
