@@ -65,7 +65,7 @@ Node *ir_load_version(Builder *b, Var *var, Node *index, int version, Block *flo
 void ir_check(Builder *b, const Site *site, Node *condition, Node *shown, Node *also);
 Node *ir_index(Builder *b, const Site *site, Node *index, Node *size);
 
-// A node that is neither shared nor moved: printing and the team operations.
+// A node that is neither shared nor moved: printing, polls and the team operations.
 Node *ir_effect(Builder *b, Node prototype);
 
 // These move the builder into the new body. A loop or branch joins its own block when it is

@@ -42,20 +42,28 @@ static kc_status optimise(Routine *routine, Limits limits, const kc_progress *pr
     return KC_OK;
 }
 
+// Emits the routine, and then leaves it as it was.
+static kc_status finish(Routine *routine, bool for_team, ModelCode *code, kc_error *error) {
+    Block *unfinished = routine->body;
+    if (routine->target && !for_team) {
+        ir_jam_loops(routine);
+        ir_multiply_under_logs(routine);
+    }
+    const bool may_run_long = ir_place_polls(routine);
+    TRY(ir_emit(routine, for_team, code, error));
+    code->may_run_long = may_run_long;
+    routine->body = unfinished;
+    ir_survey(routine);
+    return KC_OK;
+}
+
 static kc_status compile_gradient(Routine *routine, Density *density, kc_error *error) {
     TRY(ir_differentiate(routine, error));
     ir_simplify(routine, HOIST_SPECULATIVE, true);
     ir_memoise(routine);
     *density =
         (Density){.dimension = (int)routine->input->size, .operations = work_of(routine, false)};
-    // These two passes make a loop's iterations depend on each other, which a team cannot have.
-    Block *for_team = routine->body;
-    ir_jam_loops(routine);
-    ir_multiply_under_logs(routine);
-    TRY(ir_emit(routine, false, &density->solo, error));
-    routine->body = for_team;
-    ir_survey(routine);
-    return KC_OK;
+    return finish(routine, false, &density->solo, error);
 }
 
 kc_status ir_compile_density(Routine *routine, const kc_progress *progress, Density *density,
@@ -79,7 +87,7 @@ kc_status ir_compile_team(Routine *routine, Density *density, kc_error *error) {
     TRY(ir_form_team(routine, error));
     ir_place_barriers(routine);
     density->shared_operations = MAX(density->operations - work_of(routine, true), 0);
-    return ir_emit(routine, true, &density->team, error);
+    return finish(routine, true, &density->team, error);
 }
 
 static void join_causes(Arena *arena, SplitDensity *split, const ModelCode *outer) {
@@ -111,6 +119,7 @@ kc_status ir_compile_split(Routine *routine, ProductPlan plan, bool for_team, De
     ir_simplify(parts.rows, HOIST_CERTAIN, true);
     TRY(compile_gradient(parts.rows, &rows, error));
     split->rows = rows.solo;
+    split->rows.may_run_long |= density->solo.may_run_long; // Its kernel polls between chunks.
     join_causes(routine->arena, split, &split->outer.solo);
     density->split = split;
     return KC_OK;
@@ -122,5 +131,5 @@ kc_status ir_compile_generator(Routine *routine, const kc_progress *progress, Mo
     ir_unroll(routine);
     ir_simplify(routine, HOIST_SPECULATIVE, false);
     ir_memoise(routine);
-    return ir_emit(routine, false, code, error);
+    return finish(routine, false, code, error);
 }

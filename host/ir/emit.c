@@ -148,6 +148,11 @@ static void emit_variate(Emitter *e, const Node *node) {
          args);
 }
 
+static void emit_poll(Emitter *e) {
+    line(e, "if (is_cancelled(model)) { *rejection = cause; return%s; }",
+         e->routine->target ? " splat(-INFINITY)" : "");
+}
+
 static void emit_block(Emitter *e, const Block *block, const char *active);
 
 static void emit_loop(Emitter *e, const Node *loop) {
@@ -156,10 +161,6 @@ static void emit_loop(Emitter *e, const Node *loop) {
         line(e, "FOR_TEAM (%s, %s) {", counter, count);
     else
         line(e, "for (int %s = 0; %s < %s; %s++) {", counter, counter, count, counter);
-    if (loop->var && loop->var->is_varying) {
-        line(e, "    if (is_cancelled(model)) break;");
-        e->code->may_run_long = true;
-    }
     // A rejected lane runs on with values that might never end the loop.
     if (loop->var && loop->var->is_varying)
         line(e, "    if (!any_lane(%s)) break;",
@@ -208,6 +209,7 @@ static void emit_node(Emitter *e, const Node *node) {
     case OP_IF: emit_if(e, node); break;
     case OP_CHECK: emit_rejection(e, node->site, lanes(e, node->args[0])); break;
     case OP_INDEX: emit_index(e, node); break;
+    case OP_POLL: emit_poll(e); break;
     case OP_IS_LEADER: define(e, node, "team_rank() == 0"); break;
     case OP_FIRST_ROW: define(e, node, "chunk.first_row"); break;
     case OP_TEAM_SYNC: line(e, "team_sync();"); break;

@@ -40,7 +40,7 @@ static void copy_if(Rewrite *rewrite, Node *old) {
         rewrite_block(rewrite, condition->number ? old->body : old->otherwise);
         return;
     }
-    ir_open_if(&rewrite->build, condition);
+    ir_open_if(&rewrite->build, condition)->is_rare = old->is_rare;
     rewrite_block(rewrite, old->body);
     ir_else(&rewrite->build);
     rewrite_block(rewrite, old->otherwise);
@@ -74,6 +74,7 @@ Node *rewrite_copy(Rewrite *rewrite, Node *old) {
     case OP_CHECK: ir_check(b, old->site, args[0], args[1], args[2]); return NULL;
     case OP_INDEX: return ir_index(b, old->site, args[0], args[1]);
     case OP_PRINT:
+    case OP_POLL:
     case OP_IS_LEADER:
     case OP_TEAM_SUM:
     case OP_TEAM_FIRST:

@@ -14,7 +14,7 @@ typedef struct {
     int64_t private_slots; // Of workspace, for each member.
     int cause_count;
     const char *const *causes; // Why a point may be rejected, with the line of the program.
-    bool may_run_long;         // It has a loop that only the parameters or chance can end.
+    bool may_run_long;         // One call may, and so it returns early once the data's flag is set.
 } ModelCode;
 
 // Of the loop over rows that has the most products of data with vectors. All zero if none has any.

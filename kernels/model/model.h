@@ -19,6 +19,8 @@
 //                            real *rejection, Chunk chunk);
 // It is like model_gradient, but adds to the scalars' adjoints, and replaces each of the chunk's
 // products with its own.
+//
+// Once the data's flag is set, any of them may return early and leave its results unwritten.
 #ifndef KILOCHAIN_KERNELS_MODEL_MODEL_H
 #define KILOCHAIN_KERNELS_MODEL_MODEL_H
 
@@ -29,6 +31,10 @@ typedef struct {
     ModelData data;
     real *work; // A tile view of the block's own workspace. It need not last between calls.
 } ModelContext;
+
+DEVICE bool is_cancelled(const ModelContext *model) {
+    return model->data.is_cancelled && *model->data.is_cancelled;
+}
 
 typedef struct {
     int first_row;

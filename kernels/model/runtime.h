@@ -10,10 +10,6 @@ DEVICE real reject(real rejection, mask fails, int cause) {
     return blend(fails & (rejection == splat(0)), splat(cause), rejection);
 }
 
-DEVICE bool is_cancelled(const ModelContext *model) {
-    return model->data.is_cancelled && *model->data.is_cancelled;
-}
-
 DEVICE real team_first(real x) { return team_sum(team_rank() == 0 ? x : splat(0)); }
 
 // A check rejects division by zero, but the lane still runs on.

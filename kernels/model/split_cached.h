@@ -114,7 +114,8 @@ KERNEL(split_rows, RowsArgs) {
     real *products = tile_view(args->products + block * slots * LANES);
     clear_part(args, &args->exchange.sums, &task);
     clear_part(args, &args->exchange.vector_adjoints, &task);
-    for (int row = task.first_row; row < task.end_row; row += CHUNK_ROWS)
+    for (int row = task.first_row; row < task.end_row && !is_cancelled(&task.model);
+         row += CHUNK_ROWS)
         for (int tile = task.first_tile; tile < task.end_tile; tile += CACHED_TILES)
             take_chunk(args, &task, products, row, tile);
 }

@@ -10,7 +10,8 @@ KERNEL(split_rows, RowsArgs) {
     const int64_t columns = args->exchange.columns;
     if (args->first_row == 0)
         clear_part(args, &args->exchange.sums, &task);
-    for (int row = task.first_row; row < task.end_row; row += CHUNK_ROWS) {
+    for (int row = task.first_row; row < task.end_row && !is_cancelled(&task.model);
+         row += CHUNK_ROWS) {
         double *products =
             args->products + (row - args->first_row) * columns * args->layout.product_count;
         for (int tile = task.first_tile; tile < task.end_tile; tile++) {

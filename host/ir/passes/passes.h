@@ -74,8 +74,12 @@ double ir_stride(const Node *index, const Node *loop);
 // If iteration i of both loops keeps to slice i of the variable, the length of a slice; else 0.
 double ir_slice_length(const Var *var, const Node *first, const Node *second);
 
-// How often the node runs in one call, roughly, and how much work it is in all.
+// How often the node runs in one call, roughly, and how much work it is in all, in additions.
 double ir_executions(const Node *node);
 double ir_work(const Routine *routine, const Node *node);
+
+// Makes a routine that may run long look, every millisecond or so, whether it has been cancelled.
+// Returns whether it is such a routine.
+bool ir_place_polls(Routine *routine);
 
 #endif
