@@ -90,15 +90,6 @@ kc_status ir_compile_team(Routine *routine, Density *density, kc_error *error) {
     return finish(routine, true, &density->team, error);
 }
 
-static void join_causes(Arena *arena, SplitDensity *split, const ModelCode *outer) {
-    split->cause_count = outer->cause_count + split->rows.cause_count;
-    const char **causes = ARENA_NEW(arena, const char *, split->cause_count);
-    for (int i = 0; i < split->cause_count; i++)
-        causes[i] =
-            i < outer->cause_count ? outer->causes[i] : split->rows.causes[i - outer->cause_count];
-    split->causes = causes;
-}
-
 kc_status ir_compile_split(Routine *routine, ProductPlan plan, bool for_team, Density *density,
                            kc_error *error) {
     SplitRoutines parts;
@@ -120,7 +111,8 @@ kc_status ir_compile_split(Routine *routine, ProductPlan plan, bool for_team, De
     TRY(compile_gradient(parts.rows, &rows, error));
     split->rows = rows.solo;
     split->rows.may_run_long |= density->solo.may_run_long; // Its kernel polls between chunks.
-    join_causes(routine->arena, split, &split->outer.solo);
+    split->cause_count = rows.solo.cause_count; // The last code to be emitted knows them all.
+    split->causes = rows.solo.causes;
     density->split = split;
     return KC_OK;
 }

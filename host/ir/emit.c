@@ -16,9 +16,9 @@ typedef struct {
     const Place *places; // [var]
     GString *text;
     int indent;
-    const char *active;   // The mask of the lanes that are running, or NULL for all.
-    GPtrArray *causes;    // Of strings.
-    GHashTable *cause_of; // Site to number.
+    const char *active; // The mask of the lanes that are running, or NULL for all.
+    bool can_reject;
+    GHashTable *cause_of; // Site to its number, from 1, among the routine's causes.
     bool *is_inlined;     // [order]
 } Emitter;
 
@@ -117,13 +117,12 @@ static void emit_write(Emitter *e, const Node *node) {
 }
 
 static void emit_rejection(Emitter *e, const Site *site, const char *holds) {
+    GPtrArray *causes = e->routine->causes;
     if (!g_hash_table_contains(e->cause_of, site)) {
-        g_autofree char *message =
-            g_strconcat(site->element_of ? site->element_of : "", site->message, NULL);
-        g_ptr_array_add(
-            e->causes, arena_adopt(e->routine->arena, location_message(site->at, message), g_free));
-        g_hash_table_insert(e->cause_of, (void *)site, GUINT_TO_POINTER(e->causes->len));
+        g_ptr_array_add(causes, (void *)site);
+        g_hash_table_insert(e->cause_of, (void *)site, GUINT_TO_POINTER(causes->len));
     }
+    e->can_reject = true;
     line(e, "cause = reject(cause, %s, %u);", within(e, TEXT("mask_not(%s)", holds)),
          GPOINTER_TO_UINT(g_hash_table_lookup(e->cause_of, site)));
 }
@@ -273,18 +272,21 @@ static void emit_prelude(Emitter *e) {
     }
 }
 
+// kernels/model/model.h describes the three.
+static void emit_signature(Emitter *e) {
+    static const char shared[] = "const ModelContext *model, const real *RESTRICT position, "
+                                 "real *RESTRICT output, real *rejection";
+    if (e->routine->products)
+        line(e, "DEVICE real model_rows(%s, Chunk chunk) {", shared);
+    else if (e->routine->target)
+        line(e, "DEVICE real model_gradient(%s) {", shared);
+    else
+        line(e, "DEVICE void model_generate(%s, Random *random) {", shared);
+}
+
 static void emit_routine(Emitter *e) {
     const Routine *routine = e->routine;
-    line(e,
-         "DEVICE %s(const ModelContext *model, const real *RESTRICT position, real *RESTRICT "
-         "output, "
-         "real *rejection%s) {",
-         routine->products ? "real model_rows"
-         : routine->target ? "real model_gradient"
-                           : "void model_generate",
-         routine->products ? ", Chunk chunk"
-         : routine->target ? ""
-                           : ", Random *random");
+    emit_signature(e);
     for (guint i = 0; i < routine->vars->len; i++) {
         const Var *var = routine->vars->pdata[i];
         const bool is_int = var->type == TYPE_INT;
@@ -299,10 +301,22 @@ static void emit_routine(Emitter *e) {
              e->code->shared_slots, e->code->private_slots);
     line(e, "    real cause = splat(0)%s;", routine->target ? ", target = splat(0)" : "");
     emit_block(e, routine->body, NULL);
-    line(e, "    *rejection = %s;", e->causes->len > 0 ? "cause = team_max(cause)" : "cause");
+    line(e, "    *rejection = %s;", e->can_reject ? "cause = team_max(cause)" : "cause");
     if (routine->target)
         line(e, "    return blend(cause == splat(0), target, splat(-INFINITY));");
     line(e, "}");
+}
+
+static void describe_causes(const Routine *routine, ModelCode *code) {
+    code->cause_count = (int)routine->causes->len;
+    const char **causes = ARENA_NEW(routine->arena, const char *, code->cause_count);
+    for (int i = 0; i < code->cause_count; i++) {
+        const Site *site = routine->causes->pdata[i];
+        g_autofree char *message =
+            g_strconcat(site->element_of ? site->element_of : "", site->message, NULL);
+        causes[i] = arena_adopt(routine->arena, location_message(site->at, message), g_free);
+    }
+    code->causes = causes;
 }
 
 kc_status ir_emit(Routine *routine, bool for_team, ModelCode *code, kc_error *error) {
@@ -317,14 +331,14 @@ kc_status ir_emit(Routine *routine, bool for_team, ModelCode *code, kc_error *er
         .code = code,
         .places = places,
         .text = g_string_new(NULL),
-        .causes = arena_list(routine->arena),
         .cause_of = arena_map(arena),
         .is_inlined = ARENA_NEW(arena, bool, routine->nodes->len),
     };
+    for (guint i = 0; i < routine->causes->len; i++)
+        g_hash_table_insert(emitter.cause_of, routine->causes->pdata[i], GUINT_TO_POINTER(i + 1));
     emit_prelude(&emitter);
     emit_routine(&emitter);
     code->source = arena_adopt(routine->arena, g_string_free(emitter.text, FALSE), g_free);
-    code->cause_count = (int)emitter.causes->len;
-    code->causes = (const char *const *)emitter.causes->pdata;
+    describe_causes(routine, code);
     return KC_OK;
 }

@@ -32,6 +32,7 @@ Routine *ir_routine_new(Arena *arena) {
     routine->next_id = 1;
     routine->constants = node_set(arena);
     routine->expressions = node_set(arena);
+    routine->causes = arena_list(arena);
     ir_restart(routine);
     return routine;
 }

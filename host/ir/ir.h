@@ -108,7 +108,8 @@ typedef struct {
     Block *forward; // A density's body before it was differentiated.
     int next_id;
     GHashTable *constants, *expressions; // Let equal nodes be shared.
-    GPtrArray *nodes, *vars;             // All of them, in order. From ir_survey.
+    GPtrArray *causes;       // The sites that can reject. All code made from the routine shares it.
+    GPtrArray *nodes, *vars; // All of them, in order. From ir_survey.
 } Routine;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare.

@@ -54,7 +54,7 @@ struct SplitDensity {
     Density outer;
     ModelCode rows;
     int cause_count;
-    const char *const *causes; // Those of the outer density, and then those of the rows.
+    const char *const *causes; // Of both parts, which number them alike.
 };
 
 // Slots of workspace that one block needs.

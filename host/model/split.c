@@ -114,7 +114,6 @@ static void allocate(Splitter *s, Arena *arena, const SplitDensity *split) {
         .layout = layout,
         .exchange = exchange,
         .data = model_upload(outer, device, arena),
-        .own_causes = split->outer.solo.cause_count,
         .work = table_new(s, arena, 2 * (int64_t)split->outer.dimension + outer_slots, 1).values,
         .work_slots = outer_slots,
     };

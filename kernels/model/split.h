@@ -63,7 +63,6 @@ typedef struct {
     const int32_t *chosen; // [count] The point in each column. Later columns repeat the last.
     int count;
     int has_adjoints; // It is the third stage.
-    int own_causes;   // Those of the rows are numbered after them.
     double *work;     // [block][2 * all slots + work_slots][lane]. It lasts from the first stage.
     int64_t work_slots;
 } OuterArgs;

@@ -51,8 +51,7 @@ DEVICE void store_results(const OuterArgs *args, int column, real lp, real rejec
     lp += sum_of_parts(&e->sums, e->parts, e->columns, column, SUM_LP);
     for (int part = 0; part < e->parts; part++) {
         const real cause = *lanes_in(&e->sums, part * e->columns + column, SUM_REJECTION);
-        rejection = blend((rejection == splat(0)) & (cause != splat(0)),
-                          cause + splat(args->own_causes), rejection);
+        rejection = blend(rejection == splat(0), cause, rejection);
     }
     lp = blend(rejection == splat(0), lp, splat(-INFINITY));
     for (int l = 0; l < WIDTH && column + l < args->count; l++) {
