@@ -144,6 +144,7 @@ Node *ir_at_least_zero(Builder *b, Node *x) {
 Var *ir_declare_at(Builder *b, Block *block, Node *before, Var prototype) {
     Var *var = ir_var_new(b->routine, prototype.kind, prototype.type, prototype.size);
     var->name = prototype.name;
+    var->loop = prototype.loop;
     var->is_cell = prototype.is_cell;
     var->may_be_unset = prototype.may_be_unset;
     var->is_write_once = prototype.is_write_once;

@@ -47,6 +47,7 @@ struct Var {
     bool may_be_unset;  // It might be read before it is written, and must then give NaN.
     bool is_write_once; // No element is written after it has been read.
     bool is_private;    // Each member of a team has its own.
+    const Site *loop;   // For a tape, the loop to blame for its size.
     int64_t size;       // The most that it ever holds.
     double *values;     // The data, or the interpreter's memory. Ints are held as doubles.
     int64_t capacity;   // Of the interpreter's memory.

@@ -68,15 +68,35 @@ static void place_arrays(const Block *block, bool for_team, Slots used, ModelCod
     }
 }
 
+static const char *note_on_tapes(const Routine *routine, double slots) {
+    const Var *longest = NULL;
+    double taped = 0;
+    for (guint i = 0; i < routine->vars->len; i++) {
+        const Var *var = routine->vars->pdata[i];
+        taped += var->loop ? (double)var->size : 0;
+        if (var->loop && (!longest || var->size > longest->size))
+            longest = var;
+    }
+    if (!longest || taped < slots / 2)
+        return "";
+    g_autofree char *note = location_message(
+        longest->loop->at, "the gradient needs room for every iteration that this loop, and those "
+                           "in it, could make. A `for` with a `break` can allow fewer than a "
+                           "`while`");
+    return arena_printf(routine->arena, "\n%s", note);
+}
+
 kc_status ir_lay_out(const Routine *routine, bool for_team, ModelCode *code, Place **places,
                      kc_error *error) {
     *places = ARENA_NEW(routine->arena, Place, routine->vars->len);
     place_arrays(routine->body, for_team, (Slots){0}, code, *places);
     const double slots = (double)(code->shared_slots + code->private_slots);
+    code->work_note = note_on_tapes(routine, slots);
     if (slots > INT32_MAX)
-        return FAIL(error, KC_BAD_INPUT,
-                    "the model needs %.3g numbers of workspace for each chain, and the limit is %d",
-                    slots, INT32_MAX);
+        return FAIL(
+            error, KC_BAD_INPUT,
+            "the model needs %.3g numbers of workspace for each chain, and the limit is %d%s",
+            slots, INT32_MAX, code->work_note);
     pack_data(routine, code, *places);
     return KC_OK;
 }

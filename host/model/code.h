@@ -12,6 +12,8 @@ typedef struct {
     int64_t real_count, int_count;
     int64_t shared_slots;  // Of workspace, for the whole team.
     int64_t private_slots; // Of workspace, for each member.
+    // To follow a complaint about that workspace: which loop needs most of it, or else "".
+    const char *work_note;
     int cause_count;
     const char *const *causes; // Why a point may be rejected, with the line of the program.
     bool may_run_long;         // One call may, and so it returns early once the data's flag is set.

@@ -1,5 +1,6 @@
 #include "host/model/rows.h"
 
+#include "host/base/numerals.h"
 #include "host/chains/task.h"
 #include "host/model/shape.h"
 
@@ -8,6 +9,11 @@ enum { BLOCKS_PER_PROCESSOR = 16 };
 kc_status model_compile_with(Device *device, const ModelCode *code, const char *header,
                              TileShape shape, const kc_progress *progress, Program **program,
                              kc_error *error) {
+    const double bytes = sizeof(double) * shape.lanes * (double)model_work_slots(code, shape);
+    const double memory = (double)device_traits(device)->info.memory_bytes;
+    if (bytes > memory)
+        return FAIL(error, KC_FAILED, "the model needs %s of memory to work in, and there is %s%s",
+                    size_text(bytes).text, size_text(memory).text, code->work_note);
     g_autofree char *source = g_strdup_printf("%s\n#include \"%s\"\n", code->source, header);
     return compile_watched(device, source, shape, progress, program, error);
 }

@@ -5,8 +5,8 @@
 #include "host/model/code.h"
 #include "kernels/model/launch.h"
 
-// Compiles the code with a kernel's header, such as "kernels/model/evaluate.h". The progress may be
-// NULL.
+// Compiles the code with a kernel's header, such as "kernels/model/evaluate.h". It refuses code
+// whose workspace for one tile would not fit. The progress may be NULL.
 kc_status model_compile_with(Device *device, const ModelCode *code, const char *header,
                              TileShape shape, const kc_progress *progress, Program **program,
                              kc_error *error);

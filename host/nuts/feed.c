@@ -17,6 +17,7 @@ const Density *feed_density(Arena *arena, const Density *density) {
     fed->solo = fed->team = (ModelCode){
         .source = "#define IS_FED",
         .shared_slots = FED_VECTOR + FED_VECTORS * ((int64_t)density->dimension + WIDEST_PACK),
+        .work_note = "",
         .cause_count = split->cause_count,
         .causes = split->causes,
         .may_run_long = split->outer.solo.may_run_long || split->rows.may_run_long,

@@ -43,9 +43,11 @@ static kc_status check_memory(const Sampler *sampler, kc_error *error) {
         sizeof(double) * lanes * (double)(sampler->args.tile_slots + sampler->args.work_slots);
     const double memory = (double)device_traits(sampler->device)->info.memory_bytes;
     if (bytes > memory)
-        return FAIL(error, KC_FAILED,
-                    "%d chains need %s of memory to work in, and there is %s; take fewer --chains",
-                    sampler->args.chain_count, size_text(bytes).text, size_text(memory).text);
+        return FAIL(
+            error, KC_FAILED,
+            "%d chains need %s of memory to work in, and there is %s; take fewer --chains%s",
+            sampler->args.chain_count, size_text(bytes).text, size_text(memory).text,
+            sampler->code->work_note);
     return KC_OK;
 }
 

@@ -189,3 +189,17 @@ def test_a_loop_too_long_for_the_compilers_tables_is_computed_in_full(tmp_path):
     (tmp_path / "model.stan").write_text(model(loops))
     result = Kilochain().json("logp", tmp_path / "model.stan", "--at", 1, "--device", "cpu")
     assert result["lp"] == pytest.approx(sum(n**0.5 for n in [2, 3, 4, 4, 5, 6]), rel=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("count", "words", "complaint"),
+    [
+        (3 * 10**6, ["logp", "--at", 1], "numbers of workspace"),
+        (10**5, ["logp", "--at", 1], "the model needs"),
+        (10**5, ["sample"], "chains need"),
+    ],
+)
+def test_a_loop_whose_tape_cannot_fit_is_named(refusal, count, words, complaint):
+    loops = f"real s = a;\nfor (n in 1:2)\n  while (s < 1) for (i in 1:{count}) s = sin(s) * a;"
+    message = refusal("model.stan", model(loops + "target += s;"), *words)
+    assert complaint in message and "model.stan:3:3: the gradient needs room" in message

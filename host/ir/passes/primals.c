@@ -52,13 +52,20 @@ Node *tape_carry(Tape *tape, const Block *block, Node *value) {
     if (tape_is_joint(tape, block) || is_constant(value))
         return value;
     double entries = 1;
+    const Node *blamed = NULL; // The outermost loop, but a `while` before any `for`.
     const Block *joint = block;
-    for (; !tape_is_joint(tape, joint); joint = joint->parent)
-        entries *= joint->owner->op == OP_LOOP ? joint->owner->high + 1 : 1;
+    for (; !tape_is_joint(tape, joint); joint = joint->parent) {
+        const Node *owner = joint->owner;
+        if (owner->op != OP_LOOP)
+            continue;
+        entries *= owner->high + 1;
+        blamed = !blamed || !blamed->var || owner->var ? owner : blamed;
+    }
 
     Builder *b = tape->build;
     const Var prototype = {.kind = VAR_TAPE,
                            .type = MAX(value->type, TYPE_INT),
+                           .loop = blamed ? blamed->site : NULL,
                            .is_cell = entries == 1,
                            .size = (int64_t)MIN(entries, 0x1p50)};
     Var *var = ir_declare_at(b, joint->copy, joint->copy->first, prototype);
