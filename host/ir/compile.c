@@ -50,6 +50,7 @@ static kc_status finish(Routine *routine, bool for_team, ModelCode *code, kc_err
         ir_multiply_under_logs(routine);
     }
     const bool may_run_long = ir_place_polls(routine);
+    ir_cut_into_stages(routine, for_team);
     TRY(ir_emit(routine, for_team, code, error));
     code->may_run_long = may_run_long;
     routine->body = unfinished;

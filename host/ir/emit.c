@@ -208,6 +208,7 @@ static void emit_node(Emitter *e, const Node *node) {
     case OP_IF: emit_if(e, node); break;
     case OP_CHECK: emit_rejection(e, node->site, lanes(e, node->args[0])); break;
     case OP_INDEX: emit_index(e, node); break;
+    case OP_FENCE: line(e, "COMPILER_FENCE();"); break;
     case OP_POLL: emit_poll(e); break;
     case OP_IS_LEADER: define(e, node, "team_rank() == 0"); break;
     case OP_FIRST_ROW: define(e, node, "chunk.first_row"); break;

@@ -23,6 +23,7 @@ typedef enum {
     OP_CHECK, // Rejects unless args[0]. The message shows the other args.
     OP_INDEX, // args[0] - 1 if that is from 0 to args[1] - 1; otherwise it rejects and gives 0.
     OP_PRINT, // Adds the site's message and args[0], if any, to a line. With no site, ends it.
+    OP_FENCE, // Keeps the C compiler from moving loads and stores across it.
     OP_POLL,  // Returns from the routine, with no results, if it has been cancelled.
 
     OP_IS_LEADER,  // Whether this is the first member of its team.

@@ -74,6 +74,7 @@ Node *rewrite_copy(Rewrite *rewrite, Node *old) {
     case OP_CHECK: ir_check(b, old->site, args[0], args[1], args[2]); return NULL;
     case OP_INDEX: return ir_index(b, old->site, args[0], args[1]);
     case OP_PRINT:
+    case OP_FENCE:
     case OP_POLL:
     case OP_IS_LEADER:
     case OP_TEAM_SUM:

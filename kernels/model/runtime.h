@@ -10,6 +10,9 @@ DEVICE real reject(real rejection, mask fails, int cause) {
     return blend(fails & (rejection == splat(0)), splat(cause), rejection);
 }
 
+// NVRTC knows no `__asm__`.
+#define COMPILER_FENCE() asm volatile("" ::: "memory")
+
 DEVICE real team_first(real x) { return team_sum(team_rank() == 0 ? x : splat(0)); }
 
 // A check rejects division by zero, but the lane still runs on.

@@ -82,4 +82,7 @@ double ir_work(const Routine *routine, const Node *node);
 // Returns whether it is such a routine.
 bool ir_place_polls(Routine *routine);
 
+// Cuts blocks of thousands of nodes into stages that a C compiler can take one at a time.
+void ir_cut_into_stages(Routine *routine, bool for_team);
+
 #endif
