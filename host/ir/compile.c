@@ -45,10 +45,14 @@ static kc_status optimise(Routine *routine, Limits limits, const kc_progress *pr
 // Emits the routine, and then leaves it as it was.
 static kc_status finish(Routine *routine, bool for_team, ModelCode *code, kc_error *error) {
     Block *unfinished = routine->body;
-    if (routine->target && !for_team) {
+    // On a GPU, a team's warps hide each other's waits, and a row's data stays in registers between
+    // its two products. Four rows' would not.
+    if (routine->target && !for_team)
         ir_jam_loops(routine);
+    if (routine->target)
         ir_multiply_under_logs(routine);
-    }
+    if (for_team)
+        ir_place_barriers(routine);
     const bool may_run_long = ir_place_polls(routine);
     ir_cut_into_stages(routine, for_team);
     TRY(ir_emit(routine, for_team, code, error));
@@ -86,7 +90,6 @@ kc_status ir_compile_density(Routine *routine, const kc_progress *progress, Dens
 
 kc_status ir_compile_team(Routine *routine, Density *density, kc_error *error) {
     TRY(ir_form_team(routine, error));
-    ir_place_barriers(routine);
     density->shared_operations = MAX(density->operations - work_of(routine, true), 0);
     return finish(routine, true, &density->team, error);
 }

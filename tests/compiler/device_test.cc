@@ -45,6 +45,18 @@ TEST(Branches, KeepNaNOfTheArmNotTakenOutOfTheGradient) {
     EXPECT_TRUE(close_to(results[2], {std::log(0.5), {2}}, 1e-15));
 }
 
+// Each member's product leaves the range of doubles several times. The last logarithms are too
+// small to be taken of a product at all.
+TEST(Logarithms, AddUpWhateverTheirSize) {
+    StanProgram program(R"(parameters { vector[200] x; } model {
+        for (i in 1:200) target += 2 * log(x[i] * 1e-90) + log1p(x[i] * 1e120);
+        for (i in 1:200) target += -1e17 * log1p(x[i] / 1e17); })");
+    const Evaluation expected = {200 * (3 * std::log(2) - 60 * std::log(10) - 2), Point(200, 0.5)};
+    for (const char *shape : tested_shapes())
+        EXPECT_TRUE(close_to(program.compiled({Point(200, 2)}, shape)[0], expected, 1e-13))
+            << shape;
+}
+
 TEST(Rejection, NamesTheLineOfItsFirstCause) {
     StanProgram program(
         "parameters { vector[40] x; }\nmodel {\n  for (i in 1:40) if (x[i] > 5) reject(\"too big: "

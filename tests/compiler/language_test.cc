@@ -398,12 +398,6 @@ TEST(Rounding, KeepsARatioOfCountsOnItsThreshold) {
     EXPECT_TRUE(close_to(program.optimised({49.5}), {50.5, {1}}, 0));
 }
 
-TEST(Rounding, KeepsTinyLogarithmsThatHaveHugeMultiples) {
-    StanProgram program("parameters { vector[20] x; }"
-                        "model { for (i in 1:20) target += -1e17 * log1p(square(x[i]) / 1e17); }");
-    EXPECT_TRUE(close_to(program.compiled({Point(20, 1)})[0], {-20, Point(20, -2)}, 1e-14));
-}
-
 TEST(Specialisation, CollapsesARegressionFarFromZeroWithoutLosingDigits) {
     const int count = 20000;
     StanProgram program(

@@ -16,25 +16,43 @@ static const double LARGEST_PRODUCT = 1e280;
 static const double LARGEST_WEIGHT = 1e4;
 
 typedef struct {
+    Var *sum; // That the logarithm is added to, or NULL if it stays as it is.
+    double weight;
+    Var *product;
+} Term;
+
+typedef struct {
     Rewrite rewrite;
-    double *weights; // [order] A logarithm's multiple in the target, or 0.
-    Var **products;  // [order]
+    Term *terms; // [order]
+    Var *sum;    // Whose terms are being noted.
 } Logs;
 
-static void note_term(void *context, const Node *term, double weight) {
-    if ((term->op == OP_LOG || term->op == OP_LOG1P) && term->is_varying &&
-        fabs(weight) <= LARGEST_WEIGHT && ir_executions(term) >= LEAST_EXECUTIONS)
-        ((Logs *)context)->weights[term->order] = weight;
+// Whether it makes no difference if some of what the node adds is added after its statement. In
+// code for a team, each member's share of the target is a cell of its own.
+static bool can_wait(const Node *add) {
+    const Var *sum = add->var;
+    const Node *statement = add;
+    while (ir_owner(statement))
+        statement = ir_owner(statement);
+    return sum->kind == VAR_TARGET ||
+           (sum->is_cell && sum->is_private && !ir_owner(sum->declaration) &&
+            ir_only_adds_to(sum, statement));
 }
 
-static void add_log(Builder *b, double weight, Node *x) {
-    ir_add_to(b, b->routine->target, NULL,
-              ir_multiply(b, ir_unary(b, OP_LOG, x), ir_real(b, weight)));
+static void note_term(void *context, const Node *node, double weight) {
+    Logs *logs = context;
+    if ((node->op == OP_LOG || node->op == OP_LOG1P) && node->is_varying &&
+        fabs(weight) <= LARGEST_WEIGHT && weight != 0 && ir_executions(node) >= LEAST_EXECUTIONS)
+        logs->terms[node->order] = (Term){.sum = logs->sum, .weight = weight};
 }
 
-static void multiply_in(Logs *logs, const Node *old) {
-    Builder *b = &logs->rewrite.build;
-    Var *product = logs->products[old->order];
+static void add_log(Builder *b, const Term *term, Node *x) {
+    ir_add_to(b, term->sum->copy, NULL,
+              ir_multiply(b, ir_unary(b, OP_LOG, x), ir_real(b, term->weight)));
+}
+
+static void multiply_in(Builder *b, const Term *term, const Node *old) {
+    Var *product = term->product;
     Node *factor =
         old->op == OP_LOG ? old->args[0]->copy : ir_add(b, old->args[0]->copy, ir_real(b, 1));
     Node *before = ir_load(b, product, NULL), *after = ir_multiply(b, before, factor);
@@ -43,38 +61,40 @@ static void multiply_in(Logs *logs, const Node *old) {
         ir_binary(b, OP_AND, ir_binary(b, OP_LESS, after, ir_real(b, LARGEST_PRODUCT)),
                   ir_binary(b, OP_LESS, ir_real(b, 1 / LARGEST_PRODUCT), after));
     ir_open_if(b, ir_unary(b, OP_NOT, is_in_range))->is_rare = true;
-    add_log(b, logs->weights[old->order], before);
-    add_log(b, logs->weights[old->order], factor);
+    add_log(b, term, before);
+    add_log(b, term, factor);
     ir_store(b, product, NULL, ir_real(b, 1));
     ir_close(b);
 }
 
 static Node *visit(Rewrite *rewrite, Node *old) {
-    Logs *logs = (Logs *)rewrite;
+    Term *terms = ((Logs *)rewrite)->terms;
     Builder *b = &rewrite->build;
-    if (logs->weights[old->order] != 0) {
-        multiply_in(logs, old);
+    if (terms[old->order].sum) {
+        multiply_in(b, &terms[old->order], old);
         return ir_real(b, 0);
     }
     if (ir_owner(old))
         return rewrite_copy(rewrite, old);
+    // A product lasts for the whole of a statement at the top.
     FOR_NESTED (node, b->routine, old)
-        if (logs->weights[node->order] != 0)
-            logs->products[node->order] = ir_cell(b, TYPE_REAL, ir_real(b, 1));
+        if (terms[node->order].sum)
+            terms[node->order].product = ir_cell(b, TYPE_REAL, ir_real(b, 1));
     Node *copy = rewrite_copy(rewrite, old);
     FOR_NESTED (node, b->routine, old)
-        if (logs->weights[node->order] != 0)
-            add_log(b, logs->weights[node->order], ir_load(b, logs->products[node->order], NULL));
+        if (terms[node->order].sum)
+            add_log(b, &terms[node->order], ir_load(b, terms[node->order].product, NULL));
     return copy;
 }
 
 void ir_multiply_under_logs(Routine *routine) {
-    g_autofree double *weights = g_new0(double, routine->nodes->len + 1);
-    g_autofree Var **products = g_new0(Var *, routine->nodes->len + 1);
-    Logs logs = {{.visit = visit}, weights, products};
+    g_autofree Term *terms = g_new0(Term, routine->nodes->len + 1);
+    Logs logs = {{.visit = visit}, .terms = terms};
     ir_find_varying(routine);
-    FOR_NODES (node, routine)
-        if (node->op == OP_ADD_TO && node->var == routine->target)
+    FOR_NODES (node, routine) {
+        logs.sum = node->var;
+        if (node->op == OP_ADD_TO && can_wait(node))
             ir_visit_terms(node->args[1], node->block, 1, note_term, &logs);
+    }
     ir_rewrite(routine, &logs.rewrite);
 }
