@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import math
 import shutil
 import struct
 
@@ -203,3 +204,15 @@ def test_a_loop_whose_tape_cannot_fit_is_named(refusal, count, words, complaint)
     loops = f"real s = a;\nfor (n in 1:2)\n  while (s < 1) for (i in 1:{count}) s = sin(s) * a;"
     message = refusal("model.stan", model(loops + "target += s;"), *words)
     assert complaint in message and "model.stan:3:3: the gradient needs room" in message
+
+
+def test_a_program_of_many_statements_does_not_stall_the_c_compiler(tmp_path):
+    """In one piece, its gradient would take the C compiler more than the cap on time."""
+    slopes = [i / 500 for i in range(500)]
+    statements = "".join(f"1 ~ bernoulli_logit(a * {slope} + 1);" for slope in slopes)
+    (tmp_path / "model.stan").write_text(model(statements))
+    result = capped().json("logp", tmp_path / "model.stan", "--at", -2, "--device", "cpu")
+    chances = [1 / (1 + math.exp(2 * slope - 1)) for slope in slopes]
+    assert result["lp"] == pytest.approx(sum(map(math.log, chances)), rel=1e-13)
+    slope = sum(slope * (1 - chance) for slope, chance in zip(slopes, chances, strict=True))
+    assert result["gradient"] == pytest.approx([slope], rel=1e-13)
