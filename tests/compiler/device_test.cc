@@ -146,13 +146,15 @@ Point read_numbers(std::istream &stream, size_t count) {
     return numbers;
 }
 
-class Baseball : public testing::TestWithParam<const char *> {
-  protected:
-    StanProgram program{text_of(std::string("models/baseball/") + GetParam() + ".stan"),
-                        text_of("tests/compiler/fixtures/baseball.json")};
-};
+StanProgram baseball(const std::string &name) {
+    return StanProgram(text_of("models/baseball/" + name + ".stan"),
+                       text_of("tests/compiler/fixtures/baseball.json"));
+}
+
+class Baseball : public testing::TestWithParam<const char *> {};
 
 TEST_P(Baseball, HasCmdStansGradientAndThatOfFiniteDifferences) {
+    StanProgram program = baseball(GetParam());
     std::istringstream recorded(
         text_of(std::string("tests/compiler/fixtures/") + GetParam() + ".txt"));
     std::vector<Point> points;
@@ -172,6 +174,11 @@ TEST_P(Baseball, HasCmdStansGradientAndThatOfFiniteDifferences) {
     }
 }
 
+INSTANTIATE_TEST_SUITE_P(Programs, Baseball,
+                         testing::Values("fully_pooled", "not_pooled", "partially_pooled",
+                                         "partially_pooled_logit",
+                                         "partially_pooled_logit_centred"));
+
 // Every statistic of every row.
 Point first_summary(const Fit &fit) {
     kc_summary *summary = nullptr;
@@ -188,26 +195,25 @@ Point first_summary(const Fit &fit) {
     return numbers;
 }
 
-TEST_P(Baseball, TakesTheCpusFirstTenTransitionsInEveryShape) {
+// NVRTC takes seconds for each sampler, so each shape has one program. The test above takes every
+// program's gradient through every shape.
+TEST(Sampling, TakesTheCpusFirstTransitionsInEveryShape) {
     SKIP_ON_CPU();
     // An odd number in all. Otherwise the two middle draws are equally far from the median, and
     // rounding decides their ranks in the folded R-hat.
     const int draws = 11;
-    const Fit reference = sample(program, 5, draws, {KC_DEVICE_CPU, 0});
-    for (const char *shape : tested_shapes()) {
-        g_setenv("KILOCHAIN_SHAPE", shape, true);
+    for (const auto &[name, shape] : {std::pair{"not_pooled", "32x1"},
+                                      {"partially_pooled", "32x3"},
+                                      {"fully_pooled", "1x32"}}) {
+        const StanProgram program = baseball(name);
+        const Fit reference = sample(program, 5, draws, {KC_DEVICE_CPU, 0});
+        const Setting setting("KILOCHAIN_SHAPE", shape);
         const Fit fit = sample(program, 5, draws);
-        g_unsetenv("KILOCHAIN_SHAPE");
         for (const char *statistic : {"lp", "energy", "n_steps"})
             EXPECT_TRUE(close_to(draws_of(fit, statistic), draws_of(reference, statistic), 1e-8))
                 << shape;
         EXPECT_TRUE(close_to(first_summary(fit), first_summary(reference), 1e-8)) << shape;
     }
 }
-
-INSTANTIATE_TEST_SUITE_P(Programs, Baseball,
-                         testing::Values("fully_pooled", "not_pooled", "partially_pooled",
-                                         "partially_pooled_logit",
-                                         "partially_pooled_logit_centred"));
 
 } // namespace

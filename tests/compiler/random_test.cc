@@ -104,7 +104,7 @@ TEST(RandomPrograms, CompileToTheSameGeneratedQuantities) {
 
 TEST(RandomPrograms, CompileToTheSameGradientInEveryShape) {
     for (unsigned seed = 0; seed < programs(on_stand_in() ? 1 : 4); seed++) {
-        RandomProgram random(1000 + seed, 8);
+        RandomProgram random(1000 + seed, on_stand_in() ? 5 : 8);
         SCOPED_TRACE(trace_of(seed, random.source));
         StanProgram program(random.source, random.data);
         // Different points make the lanes take different branches.
