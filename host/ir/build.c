@@ -17,6 +17,7 @@ static Node *node_new(Builder *b, Node prototype) {
 }
 
 Node *ir_constant(Builder *b, ScalarType type, double number) {
+    // Adding 0.0 makes an int's -0 the same node as 0.
     const Node prototype = {
         .op = OP_CONSTANT, .type = type, .number = type == TYPE_REAL ? number : number + 0.0};
     Node *node = g_hash_table_lookup(b->routine->constants, &prototype);
@@ -80,11 +81,13 @@ static Block *placement(const Builder *b, const Node *node, const Block *floor) 
     return best;
 }
 
+// `floor` is the outermost block that the node may go in, or NULL for any.
 static Node *intern_above(Builder *b, Node prototype, const Block *floor) {
     Node *node = g_hash_table_lookup(b->routine->expressions, &prototype);
     if (node && ir_is_visible(node, b->block))
         return node;
     node = node_new(b, prototype);
+    // Its bounds may decide it, as they do most comparisons of indices.
     if (node->low == node->high && op_is_pure(node->op))
         return ir_constant(b, node->type, node->low);
     ir_link(node, placement(b, node, floor), NULL);

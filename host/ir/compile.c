@@ -1,3 +1,8 @@
+// The order of the passes.
+//
+// Until a routine is specialised its arithmetic is kept as written, since it decides indices and
+// branches on data. A density's is relaxed after that. Work is hoisted out of branches only once no
+// derivative will be taken of it.
 #include "host/ir/compile.h"
 
 #include "host/base/memory.h"
@@ -42,7 +47,8 @@ static kc_status optimise(Routine *routine, Limits limits, const kc_progress *pr
     return KC_OK;
 }
 
-// Emits the routine, and then leaves it as it was.
+// Runs the last passes and emits the routine, but leaves it as it was: a team cannot be formed from
+// what those passes make.
 static kc_status finish(Routine *routine, bool for_team, ModelCode *code, kc_error *error) {
     Block *unfinished = routine->body;
     // On a GPU, a team's warps hide each other's waits, and a row's data stays in registers between
@@ -79,7 +85,7 @@ kc_status ir_compile_density(Routine *routine, const kc_progress *progress, Dens
     TRY(ir_collapse_sums(routine, error));
     ir_unroll(routine);
     ir_simplify(routine, HOIST_CERTAIN, true);
-    ir_sink_sums(routine);
+    ir_sink_sums(routine); // Unrolling has made cells of more sums.
     ir_simplify(routine, HOIST_CERTAIN, true);
     routine->forward = routine->body;
     const ProductSize products = ir_find_products(routine);

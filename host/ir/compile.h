@@ -6,6 +6,7 @@
 #include "host/model/code.h"
 
 // Compiles a routine that adds to its target, and its gradient, for a team of 1.
+// The progress, which may be NULL, must last until the routine's last compilation.
 kc_status ir_compile_density(Routine *routine, const kc_progress *progress, Density *density,
                              kc_error *error);
 

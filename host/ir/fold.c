@@ -18,6 +18,7 @@ typedef struct {
     double constant;
 } LinearForm;
 
+// Adds a multiple of the node. `self` is the node, or NULL for a prototype, which cannot be a term.
 static bool collect(LinearForm *form, const Node *node, Node *self, double multiple) {
     if (form->steps_left-- == 0)
         return false;

@@ -1,4 +1,5 @@
-// The builder's algebra.
+// The builder's algebra. Unless the builder is relaxed, it keeps the rounding of real arithmetic,
+// but for small constant powers and the sign of a zero.
 #ifndef KILOCHAIN_IR_FOLD_H
 #define KILOCHAIN_IR_FOLD_H
 

@@ -1,5 +1,6 @@
 #include "host/ir/layout.h"
 
+// Of one C array, and of all that are in scope at once. They take a GPU's registers or its stack.
 enum { MAX_AUTOMATIC_SIZE = 32, MAX_AUTOMATIC_SLOTS = 256 };
 
 static void pack_data(const Routine *routine, ModelCode *code, Place *places) {
@@ -36,7 +37,7 @@ static bool has_varying_index(const GPtrArray *accesses) {
 }
 
 typedef struct {
-    int64_t automatic, shared, private_;
+    int64_t automatic, shared, own;
 } Slots;
 
 // A block's arrays go above those of the blocks around it, so that siblings reuse the same slots.
@@ -53,13 +54,13 @@ static void place_arrays(const Block *block, bool for_team, Slots used, ModelCod
                               !(for_team && is_common(var)) && !has_varying_index(var->reads) &&
                               !has_varying_index(var->writes);
         int64_t *top = place->is_automatic ? &used.automatic
-                       : var->is_private   ? &used.private_
+                       : var->is_private   ? &used.own
                                            : &used.shared;
         place->offset = *top;
         *top += size;
     }
     code->shared_slots = MAX(code->shared_slots, used.shared);
-    code->private_slots = MAX(code->private_slots, used.private_);
+    code->private_slots = MAX(code->private_slots, used.own);
     FOR_CHILDREN (node, block) {
         if (node->body)
             place_arrays(node->body, for_team, used, code, places);

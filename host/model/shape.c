@@ -1,11 +1,12 @@
 #include "host/model/shape.h"
 
 enum {
-    MAX_THREADS = 256,    // In a block. More would leave each thread too few registers.
-    RESIDENT_WARPS = 8,   // That a multiprocessor can hold, however many registers they use.
-    MANY_PARAMETERS = 64, // From here on, one thread is too slow for a chain's vectors.
-    MEMBER_ELEMENTS = 8,
-    MEMBER_OPERATIONS = 500 // A member's least share of a gradient: it must dwarf the barriers.
+    MAX_THREADS = 256,         // In a block. More would leave each thread too few registers.
+    RESIDENT_WARPS = 8,        // That a multiprocessor can hold, however many registers they use.
+    MANY_PARAMETERS = 64,      // From here on, one thread is too slow for a chain's vectors.
+    MEMBER_ELEMENTS = 8,       // A member's least share of one of those vectors.
+    PARAMETER_OPERATIONS = 30, // The sampler's own, for each parameter in each step.
+    MEMBER_OPERATIONS = 500    // A member's least share of a gradient: it must dwarf the barriers.
 };
 
 static bool read_override(const DeviceTraits *traits, TileShape *shape) {
@@ -53,7 +54,8 @@ TileShape model_shape(const Density *density, const DeviceTraits *traits, int64_
     const double shared = density->shared_operations;
     const double share = MAX(density->operations - shared, MEMBER_OPERATIONS);
     // With very many parameters the sampler's own vectors are work enough to share.
-    const bool is_divisible = shared + 30.0 * density->dimension >= warp * share / 4;
+    const bool is_divisible =
+        shared + (double)PARAMETER_OPERATIONS * density->dimension >= warp * share / 4;
     const bool tiles_are_few = 2 * tile_count(shape, chains) < traits->info.processors;
     // Members spend much of a step waiting for each other, so they get only the room that is left,
     // or what long vectors need.

@@ -13,8 +13,8 @@ enum {
     // registers, and its multiplications cost less than a pass over the products in memory.
     FUSED_WIDTH = 32,
 
-    BLOCK_ENTRIES =
-        1 << 25, // Of products at once: 256 MB, and a few hundred microseconds a launch.
+    // Of products at once: 256 MB, and a few hundred microseconds a launch.
+    BLOCK_ENTRIES = 1 << 25,
     MAX_PARTS = 64,
     CACHED_PART_ROWS = 5 * CHUNK_ROWS,
     ENTRIES_PER_SCALAR = 256, // In a part's matrices. Its sums must be cheap to clear and add up.
@@ -99,6 +99,7 @@ static Exchange exchange_new(const Splitter *s, Arena *arena, const SplitLayout 
     };
 }
 
+// Uploads the data, and fills in the arguments that are the same in every launch.
 static void allocate(Splitter *s, Arena *arena, const SplitDensity *split) {
     Device *device = s->device;
     SplitLayout layout = split->layout;

@@ -61,51 +61,63 @@ ALWAYS_INLINE void add_product(TileProduct product, int tiles) {
         add_all_sums(&product, 1);
 }
 
+// A chunk's products, for a few tiles, as [tile][row][product].
+typedef struct {
+    real *values;
+    int first_row, rows, tiles;
+    int64_t row_step, tile_step;
+} ChunkProducts;
+
+// products = matrix * vector
+ALWAYS_INLINE void multiply(const SplitLayout *layout, const ChunkProducts *chunk, int p,
+                            const real *vectors) {
+    const DataMatrix matrix = layout->matrices[p];
+    TileProduct product;
+    product.data = matrix.values + (int64_t)chunk->first_row * matrix.width;
+    product.count = chunk->rows, product.step = matrix.width;
+    product.depth = matrix.width, product.depth_step = 1;
+    product.in = vectors + SLOT(matrix.first_slot);
+    product.in_step = SLOT(1), product.in_tile_step = SLOT(layout->vector_slots);
+    product.out = chunk->values + SLOT(p);
+    product.out_step = chunk->row_step, product.out_tile_step = chunk->tile_step;
+    add_product(product, chunk->tiles);
+}
+
+// The vector's adjoint += matrix' * the products' adjoints
+ALWAYS_INLINE void multiply_back(const SplitLayout *layout, const ChunkProducts *chunk, int p,
+                                 real *adjoints) {
+    const DataMatrix matrix = layout->matrices[p];
+    TileProduct product;
+    product.data = matrix.values + (int64_t)chunk->first_row * matrix.width;
+    product.count = matrix.width, product.step = 1;
+    product.depth = chunk->rows, product.depth_step = matrix.width;
+    product.in = chunk->values + SLOT(p);
+    product.in_step = chunk->row_step, product.in_tile_step = chunk->tile_step;
+    product.out = adjoints + SLOT(matrix.first_slot);
+    product.out_step = SLOT(1), product.out_tile_step = SLOT(layout->vector_slots);
+    add_product(product, chunk->tiles);
+}
+
 DEVICE void take_chunk(const RowsArgs *args, const RowsTask *task, real *products, int row,
                        int tile) {
     const SplitLayout *layout = &args->layout;
     const int rows = (int)min_index(task->end_row - row, CHUNK_ROWS);
     const int tiles = (int)min_index(task->end_tile - tile, CACHED_TILES);
     const int64_t row_step = SLOT(layout->product_count), tile_step = CHUNK_ROWS * row_step;
+    const ChunkProducts all = {products, row, rows, tiles, row_step, tile_step};
     const real *vectors = lanes_in(&args->exchange.vectors, column_of(tile), 0);
     real *adjoints = part_in(args, &args->exchange.vector_adjoints, task, tile);
 
     for (int64_t i = 0; i < tiles * tile_step; i += SLOT(1))
         products[i] = splat(0);
-    for (int p = 0; p < layout->product_count; p++) {
-        const DataMatrix m = layout->matrices[p];
-        const TileProduct forward = {m.values + (int64_t)row * m.width,
-                                     m.width,
-                                     1,
-                                     rows,
-                                     m.width,
-                                     vectors + SLOT(m.first_slot),
-                                     products + SLOT(p),
-                                     SLOT(1),
-                                     row_step,
-                                     SLOT(layout->vector_slots),
-                                     tile_step};
-        add_product(forward, tiles);
-    }
+    for (int p = 0; p < layout->product_count; p++)
+        multiply(layout, &all, p, vectors);
     for (int t = 0; t < tiles; t++) {
         const Chunk chunk = {row, products + t * tile_step, SLOT(1)};
         add_chunk(args, task, tile + t, chunk);
     }
-    for (int p = 0; p < layout->product_count; p++) {
-        const DataMatrix m = layout->matrices[p];
-        const TileProduct reverse = {m.values + (int64_t)row * m.width,
-                                     1,
-                                     m.width,
-                                     m.width,
-                                     rows,
-                                     products + SLOT(p),
-                                     adjoints + SLOT(m.first_slot),
-                                     row_step,
-                                     SLOT(1),
-                                     tile_step,
-                                     SLOT(layout->vector_slots)};
-        add_product(reverse, tiles);
-    }
+    for (int p = 0; p < layout->product_count; p++)
+        multiply_back(layout, &all, p, adjoints);
 }
 
 KERNEL(split_rows, RowsArgs) {

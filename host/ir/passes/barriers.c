@@ -1,4 +1,11 @@
 // Puts a barrier wherever two members of a team could meet in a common array.
+//
+//     shared loop: a[i] = ...        shared loop: a[i] = ...
+//     shared loop: use(a[j])    ->   team_sync(); shared loop: use(a[j])
+//
+// They could if two statements touch the array, one of them writes, and they are not both the
+// leader's. Barriers go only between statements at the top, which every member reaches. The last
+// one lets all members read the whole output.
 #include <string.h>
 
 #include "host/ir/passes/passes.h"

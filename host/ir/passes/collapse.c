@@ -1,9 +1,16 @@
 // Collapses a sum over rows of data to a sum over their sufficient statistics.
 //
+//     for n < 1000:                          for r < 3:   (the rows of R, where QR = [1 x y])
+//       target += (y[n] - a - b x[n])^2  ->    target += (R[r,2] - a R[r,0] - b R[r,1])^2
+//
 // This evaluates repeated rows once, pools the counts of rows that share a predictor, and reduces a
 // Gaussian regression to as many rows as it has columns. The loop's code stays as it is, but for
 // being made homogeneous: a term that lacks a feature is multiplied by the row's leading entry,
 // which was 1 in every original row.
+//
+// It is exact because, among rows with the same key, all that the loop adds up is then a linear or
+// a quadratic form in the row (degrees.h), and the summary keeps the sum of every such form
+// (summaries.h). The data that is not a feature is read from an original row with that key.
 #include "host/base/memory.h"
 #include "host/ir/passes/degrees.h"
 #include "host/ir/passes/nests.h"

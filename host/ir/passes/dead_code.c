@@ -1,4 +1,7 @@
 // Finds what a set of nodes depends on, to remove the rest or to leave it out of a trace.
+//
+// A node needs its args and the loops and branches around it, and a load needs every write to its
+// variable, wherever that is. So nothing is dropped on a guess about indices or order.
 #include "host/ir/passes/passes.h"
 
 typedef struct {

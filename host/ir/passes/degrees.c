@@ -6,7 +6,7 @@ typedef struct {
     Degrees *degrees;
     const Routine *routine;
     const Node *loop;
-    bool has_changed;
+    bool has_demoted;
 } Search;
 
 Degrees degrees_new(Arena *arena, const Routine *routine) {
@@ -19,6 +19,7 @@ int degree_of(const Degrees *degrees, const Node *node, const Node *loop) {
     return is_within(node, loop) ? degrees->of_node[node->order] : 0;
 }
 
+// Whether the loop's only effect is to add to sums that its iterations could share.
 static bool only_sums(const Routine *routine, const Node *loop) {
     FOR_NESTED (node, routine, loop) {
         const Var *var = node->var;
@@ -40,6 +41,7 @@ static bool only_sums(const Routine *routine, const Node *loop) {
     return true;
 }
 
+// Whether the node has the same number of values in every row, as a feature must.
 static bool runs_regularly(const Node *node, const Node *loop) {
     for (const Node *inner = ir_loop_around(node); inner != loop; inner = ir_loop_around(inner))
         if (!is_plain_loop(inner))
@@ -73,7 +75,7 @@ static void demote(Search *search, const Node *node) {
     if (degree_of(degrees, node, search->loop) == 0)
         return;
     degrees->of_node[node->order] = 0;
-    search->has_changed = true;
+    search->has_demoted = true;
     if (degrees->is_feature[node->order]) {
         degrees->is_feature[node->order] = false;
         degrees->is_key[node->order] = true;
@@ -116,7 +118,7 @@ static int node_degree(Search *search, const Node *node) {
     case OP_MULTIPLY: return product_degree(search, node->args[0], node->args[1]);
     case OP_LOAD:
         return is_declared_in(node->var, search->loop) ? degrees->of_var[node->var->number] : 0;
-    default:
+    default: // No polynomial.
         FOR_ARGS (i, node)
             demote(search, node->args[i]);
         return 0;
@@ -129,8 +131,8 @@ static bool settle(Search *search) {
     FOR_NESTED (node, search->routine, search->loop)
         if (node->op == OP_DECLARE)
             degrees->of_var[node->var->number] = 0;
-    search->has_changed = false;
-    for (bool has_risen = true; has_risen && !search->has_changed;) {
+    search->has_demoted = false;
+    for (bool has_risen = true; has_risen && !search->has_demoted;) {
         has_risen = false;
         degrees->highest = 1;
         FOR_NESTED (node, search->routine, search->loop) {
@@ -144,7 +146,7 @@ static bool settle(Search *search) {
             *held = MAX(*held, degree);
         }
     }
-    return search->has_changed;
+    return search->has_demoted;
 }
 
 bool find_degrees(Degrees *degrees, const Routine *routine, const Node *loop) {

@@ -7,11 +7,12 @@ typedef struct {
 typedef struct {
     GArray *elements; // NULL unless the variable is watched.
     int64_t declared_at, set_count;
-    int varying_depth; // At its declaration.
-    bool has_unwatched_reads, read_anywhere;
+    int varying_depth;        // At its declaration.
+    bool has_unwatched_reads; // Of finished values. They are safe if every element was set.
+    bool read_anywhere;       // At a varying index, since its declaration.
     bool is_read_unset, is_overwritten;
-    Node *home; // The innermost loop that it could be declared in.
-    double stores;
+    Node *home;    // The innermost loop that it could be declared in.
+    double stores; // In the whole trace.
 } Flow;
 
 typedef struct {
@@ -81,6 +82,7 @@ void flows_begin_iteration(Flows *flows, const Node *loop) {
     flows->of_loop[loop->order].count++;
 }
 
+// At the variable's next declaration, or at the end of the trace.
 static void end_life(Flow *flow, const Var *var) {
     flow->is_read_unset |=
         flow->declared_at > 0 && flow->has_unwatched_reads && flow->set_count < var->size;
@@ -140,8 +142,7 @@ void flows_apply(Flows *flows) {
         end_life(flow, var);
         var->may_be_unset &= flow->is_read_unset;
         var->is_write_once = !flow->is_overwritten;
-        // A large array that each iteration uses a little of would have its adjoint cleared in
-        // each.
+        // Not a large array that each iteration uses little of: each would clear its whole adjoint.
         if (flow->home &&
             4 * flow->stores >= (double)var->size * flows->of_loop[flow->home->order].count) {
             ir_unlink(var->declaration);

@@ -1,5 +1,12 @@
 // How values flow through the elements of local variables, as a trace observes it. With the data
 // known this is exact, where an analysis of the indices could only guess.
+//
+//     vector v                          for n:
+//     for n:                       ->     vector v      (whose adjoint then needs no tape)
+//       v[1] = f(n); use(v[1])            v[1] = f(n); use(v[1])
+//
+// What varies is taken at its worst: a store under a varying branch may not have set its element
+// but may have overwritten it, and a varying index may be any element.
 #ifndef KILOCHAIN_IR_PASSES_FLOW_H
 #define KILOCHAIN_IR_PASSES_FLOW_H
 

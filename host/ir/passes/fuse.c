@@ -1,6 +1,13 @@
-// Loop fusion. Vectorised Stan code makes an array in one loop and uses it in the next. Where every
-// loop that touches an array keeps to its own iteration's slice, the loops become one and the array
-// shrinks to that slice, usually a single cell.
+// Loop fusion. Vectorised Stan code makes an array in one loop and uses it in the next.
+//
+//     vector mu
+//     for n: mu[n] = a + x[n]         ->   for n: { real mu = a + x[n]; target += f(mu) }
+//     for n: target += f(mu[n])
+//
+// Every statement that touches the array must be a loop of the same count that keeps to its own
+// iteration's slice. The loops move down into the last, and the array shrinks to that slice. A loop
+// may pass a statement only if neither writes what the other touches, or both only add to it; it
+// may join another also where both keep to the same slices.
 #include "host/ir/passes/passes.h"
 #include "host/ir/rewrite.h"
 

@@ -1,9 +1,12 @@
-// Reverse-mode differentiation of structured code.
+// Reverse-mode differentiation of structured code (Griewank and Walther, Evaluating Derivatives).
 //
-// Each variable that depends on the position has a shadow of the same size for its adjoint, and the
-// output is the position's shadow. The target's adjoint is 1 from the start, so a loop or branch
-// whose only result is added to the target is differentiated where it stands, an iteration at a
-// time.
+//     for n: target += sin(x[n])   ->   for n: { target += sin(x[n]); output[n] += cos(x[n]) }
+//
+// Each active variable has a shadow of the same size for its adjoint, and the output is the
+// position's shadow. In general the reverse pass follows the whole forward pass, with its loops run
+// backward and its values from primals.h. But the target's adjoint is 1 from the start, so a loop
+// or branch whose only result is added to the target is differentiated where it stands, an
+// iteration at a time, as above. is_terminal() says when that is sound.
 #include "host/ir/passes/activity.h"
 #include "host/ir/passes/derivatives.h"
 #include "host/ir/passes/passes.h"

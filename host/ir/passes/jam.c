@@ -1,7 +1,13 @@
-// Unroll and jam. A dot product in a loop over rows is one long chain of dependent additions, and
-// its gradient a load and a store for each product. Taking several rows through each inner loop
-// together gives the processor independent chains, and shares those loads and stores. An
-// exponential is such a chain too.
+// Unroll and jam: takes several iterations of a loop through its inner loops together.
+//
+//     for n:                           for n by 4:
+//       for k: s += x[n, k] * b[k]  ->   for k: { s0 += x[n, k] * b[k]; ... s3 += x[n + 3, k] *
+//       b[k] }
+//
+// A dot product is one long chain of dependent additions, as is an exponential, and its gradient a
+// load and a store for each product. Four rows give the processor four chains, and share those
+// loads and stores. The iterations must meet only in sums (see is_unordered), and the inner loops
+// must have the same count in each.
 #include "host/ir/passes/passes.h"
 #include "host/ir/rewrite.h"
 

@@ -1,8 +1,11 @@
 // Turns a sum of logarithms into the logarithm of a product: a multiplication for each term, where
 // the logarithm was a third of the work of a logistic likelihood or a mixture.
 //
-// A product that is about to leave the range of doubles is added to the target and begun again.
-// So is one that meets zero, a negative number, infinity or NaN, which keeps their meaning.
+//     for n: target += 2 * log(f(n))   ->   p = 1; for n: p *= f(n); target += 2 * log(p)
+//
+// It runs on finished gradients, and takes a logarithm only if the sum is its one use. A product
+// that is about to leave the range of doubles is added to the sum and begun again. So is one that
+// meets zero, a negative number, infinity or NaN, which keeps their meaning.
 #include <math.h>
 
 #include "host/ir/passes/passes.h"

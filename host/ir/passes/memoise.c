@@ -1,6 +1,10 @@
-// Computes a dear function of an indexed value once for each index, before the loop that would have
-// computed it for each row: log(sigma[group[n]]) for each group. It runs on finished gradients,
-// where computing an entry that is never used can do no harm.
+// Computes a dear function of an indexed value once for each index, in the place of each use.
+//
+//     for n: use(log(sigma[group[n]]))   ->   for g: t[g] = log(sigma[g]); for n: use(t[group[n]])
+//
+// The value must depend, in the loop, on just one int that is data, its key, and only through loads
+// that are in range for every value within the key's bounds, from arrays that the loop does not
+// write. It runs after differentiation, when computing an entry that is never used can do no harm.
 #include "host/ir/passes/passes.h"
 #include "host/ir/rewrite.h"
 

@@ -5,10 +5,15 @@
 #include "host/ir/passes/passes.h"
 #include "host/ir/rewrite.h"
 
+// --- Finding the products.
+
 // An inner loop that only sums data times an element, which is the same in every row.
 typedef struct {
     Node *loop, *sum, *datum, *element;
 } Dot;
+
+// How many operations deep the rows compute again a value of data from outside their loop.
+enum { RECOMPUTED_DEPTH = 4 };
 
 typedef struct {
     Node *loop;
@@ -72,7 +77,7 @@ static bool can_stand_apart(const Routine *routine, const Node *loop) {
             return false;
         FOR_ARGS (i, node) {
             const Node *arg = node->args[i];
-            if (!is_within(arg, loop) && !arg->is_varying && !is_plain_data(arg, 4))
+            if (!is_within(arg, loop) && !arg->is_varying && !is_plain_data(arg, RECOMPUTED_DEPTH))
                 return false;
         }
     }
@@ -109,6 +114,8 @@ ProductSize ir_find_products(Routine *routine) {
         size.outer_operations += statement == found.loop ? 0 : ir_work(routine, statement);
     return size;
 }
+
+// --- What passes between the parts.
 
 // What the rows take from outside, besides vectors: a value, or all that a load might read.
 typedef struct {
@@ -193,8 +200,10 @@ static void list_scalars(Split *split, Arena *arena, const Routine *routine) {
     }
 }
 
-// Writes the value out, and adds a term that is zero but gives it the adjoint which the input
-// holds.
+// --- The outer density.
+
+// Writes the value out, and adds (value - held value) * adjoint to the target. That is zero, but
+// gives the value the adjoint that the rows found for it, which comes in the input.
 static void pass(Builder *b, Node *slot, Node *value) {
     Routine *routine = b->routine;
     Node *held = ir_unary(b, OP_HOLD, value);
@@ -238,6 +247,8 @@ static Node *visit_outer(Rewrite *rewrite, Node *old) {
     return NULL;
 }
 
+// --- The rows.
+
 static void build_chunk(Split *split, Node *first_row, int rows) {
     Builder *b = &split->rewrite.build;
     if (rows == 0)
@@ -277,7 +288,7 @@ static Node *visit_rows(Rewrite *rewrite, Node *old) {
         Node *index = ir_add(b, ir_multiply(b, split->chunk_row, ir_int(b, split->found.count)),
                              ir_int(b, dot));
         ir_add_to(b, sum->var->copy, sum->args[0]->copy, ir_load(b, b->routine->products, index));
-    } else if (ir_owner(old) || is_plain_data(old, 4)) {
+    } else if (ir_owner(old) || is_plain_data(old, RECOMPUTED_DEPTH)) {
         return rewrite_copy(rewrite, old);
     }
     return NULL;

@@ -1,5 +1,12 @@
 // Splits a density around the products of data matrices with vectors, in its largest loop over rows
 // that has some. kernels/model/split.h says how the parts then work together.
+//
+//     for n:                                     outer:  passes b and a
+//       s = a; for k: s += x[n, k] * b[k]   ->   kernel: products = x * b
+//       target += f(s)                           rows:   for n: target += f(a + products[n])
+//
+// The loop must leave nothing behind but what it adds to the target, so that its rows can run apart
+// and in any order. Each vector must be the same in every row, and each matrix data.
 #ifndef KILOCHAIN_IR_PASSES_PRODUCTS_H
 #define KILOCHAIN_IR_PASSES_PRODUCTS_H
 

@@ -1,4 +1,12 @@
-// Memory-aware simplification, on top of the builder's algebra.
+// Simplifies what goes through memory, on top of the builder's algebra.
+//
+//     a[i] = u                  a[i] = u
+//     s = s + a[i] * b[j]  ->   s += u * b[j]     (and b[j] is loaded before the loop over i)
+//
+// All of it rests on last_change(), which finds the one write that could have last touched a
+// variable. A load takes that write's value only if the write is sure to have run and has the same
+// index node. Two loads are one only if they have the same last change, and a load never leaves the
+// block that holds it.
 #include "host/ir/passes/passes.h"
 #include "host/ir/rewrite.h"
 
@@ -34,7 +42,7 @@ static Node *simplify_load(Builder *b, const Node *load) {
     if (known)
         return known;
     const Node *change = last_change(load);
-    const Block *floor = load->block;
+    const Block *floor = load->block; // As far out as the load may go.
     while (floor->owner != change && (change->order < floor->start || change->order > floor->end))
         floor = floor->parent;
     return ir_load_version(b, load->var->copy, load->args[0]->copy, 1 + change->order, floor->copy);

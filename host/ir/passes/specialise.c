@@ -1,9 +1,15 @@
 // Specialises a routine to its data.
 //
+//     for n: target += lgamma(y[n] + 1) * x   ->   for n: target += table[n] * x
+//
 // One trace runs all that depends on data alone. It proves indices and checks, finds the largest
 // size of each array and count of each loop, and records each data value that varying code uses in
 // a table, with an entry for each iteration of the loops around it. Loads from those tables then
 // replace the values, and the code that computed them is dead.
+//
+// The trace takes both arms of every varying branch, and a varying loop to its bound, so it sees
+// all that any chain could do. A `while` has no bound, but it needs none: whatever its iterations
+// pass on is written under its varying condition, and so is not data.
 #include <inttypes.h>
 
 #include "host/ir/passes/flow.h"
@@ -16,7 +22,7 @@ enum { MAX_TABLE_ENTRIES = 1 << 24 };
 typedef struct {
     GArray *entries; // Of doubles, by position. NULL if it is not kept, or grew too long.
     double first;
-    bool is_recorded, is_mixed;
+    bool is_recorded, is_mixed; // It has any entry; two that differ.
 } Table;
 
 // A position numbers the iterations of a loop through the whole call. Where the count is not
@@ -24,7 +30,8 @@ typedef struct {
 typedef struct {
     Table values; // For a loop, its counts.
     Table starts;
-    int64_t position, total, run_length, longest_run;
+    int64_t position, total; // Of this iteration; of the iterations in all earlier runs.
+    int64_t run_length, longest_run;
     Node *position_node;
     bool may_fail;
 } Facts;
@@ -34,6 +41,8 @@ typedef struct {
     Facts *facts; // [order]
     Flows *flows;
 } Trace;
+
+// --- The trace.
 
 static void start_table(Table *table, Arena *arena) {
     if (!table->entries)
@@ -78,7 +87,7 @@ static void before_iteration(void *context, Node *loop) {
                           ? facts->total + facts->run_length
                           : outer * (int64_t)loop->args[0]->number + facts->run_length;
     if (outer == MAX_TABLE_ENTRIES)
-        facts->position = outer;
+        facts->position = outer; // Past any table, and kept from overflowing.
     facts->run_length++;
     flows_begin_iteration(trace->flows, loop);
 }
@@ -102,6 +111,8 @@ static void may_fail(void *context, Node *check) {
     ((Trace *)context)->facts[check->order].may_fail = true;
 }
 
+// --- Choosing what to record.
+
 // Whether the load reads the finished contents of a data array, which can be kept as they are.
 static bool reads_finished_data(const Node *load) {
     const Var *var = load->var;
@@ -109,6 +120,7 @@ static bool reads_finished_data(const Node *load) {
                                      !ir_owner(var->declaration) && ir_reads_final_value(load));
 }
 
+// Whether a few int operations on loops' counters give the value.
 static bool is_counting(const Node *node, int depth) {
     if (is_constant(node) || node->op == OP_LOOP)
         return true;
@@ -131,6 +143,7 @@ static bool is_cheap(const Node *node) {
     return node->type == TYPE_INT ? node->op != OP_CONVERT : is_counting(node, 4);
 }
 
+// Sees to it that the kernel can have the data value: from a table, or from its args.
 static void want(Trace *trace, bool *is_root, bool *is_wanted, Node *node) {
     if (node->is_varying || is_constant(node) || node->op == OP_LOOP || is_wanted[node->order])
         return;
@@ -175,6 +188,8 @@ static kc_status run_trace(Trace *trace, Routine *routine, kc_error *error) {
     return ir_trace(routine, is_root, (Observer){trace, after, before_iteration, may_fail}, error);
 }
 
+// --- The residual routine: what is left for the kernel to do.
+
 typedef struct {
     Rewrite rewrite;
     Facts *facts;
@@ -195,6 +210,7 @@ static bool has_table(const Residual *residual, const Node *node) {
 
 static Node *look_up(Residual *residual, const Table *table, ScalarType type, const Node *node);
 
+// The code for position_of(), which is built once for each loop.
 static Node *position_node(Residual *residual, const Node *node) {
     Builder *b = &residual->rewrite.build;
     const Node *loop = ir_loop_around(node);
@@ -216,6 +232,7 @@ static Node *position_node(Residual *residual, const Node *node) {
     return facts->position_node;
 }
 
+// Reals stay in a table even if all are equal, so that new values reuse the compiled kernel.
 static Node *look_up(Residual *residual, const Table *table, ScalarType type, const Node *node) {
     Builder *b = &residual->rewrite.build;
     if (!table->is_recorded || (type != TYPE_REAL && !table->is_mixed))

@@ -1,4 +1,8 @@
 // How the iterations of a loop step through an array.
+//
+// Iteration i keeps to slice i if each index is s * i + r, with r from 0 to s - 1. The bounds on a
+// sum are the sums of its terms' bounds, so that holds of r just when the whole index is known to
+// lie from 0 to s * count - 1.
 #include "host/ir/passes/passes.h"
 
 // This relies on the builder's canonical form of a sum.

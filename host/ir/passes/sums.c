@@ -1,5 +1,12 @@
 // Sinks sums into the target. A loop that adds only to the target knows its adjoint as it runs, so
 // it gives its value and gradient in one pass, with no tape.
+//
+//     s = 0
+//     for i: s += f(i)     ->   for i: target += -0.5 * f(i)
+//     target += -0.5 * s
+//
+// The cell must only be added to, and be read once, when it is finished, in the block that declares
+// it. That read must reach the target through sums and constant multiples that nothing else uses.
 #include "host/ir/passes/passes.h"
 #include "host/ir/rewrite.h"
 

@@ -1,9 +1,15 @@
 // Shares a routine out over a team.
 //
+//     for n: { target += f(n); g[n] = h(n) }
+//       ->  own = 0; for this member's n: { own += f(n); g[n] = h(n) }; target += team_sum(own)
+//
 // Every member holds all values and cells; arrays declared at the top are common to the team. A
-// statement at the top is run in one of three ways: by every member alike, if it writes to no
-// common array; with its iterations shared out, if it is a loop whose iterations meet only in sums;
-// or else by the leader.
+// statement at the top is run in one of three ways: with its iterations shared out, if it is a loop
+// whose iterations meet only in sums; by every member alike, if it writes to no common array; or
+// else by the leader. After each, all members agree again on every cell.
+//
+// A trace shows which iterations touch which elements. It takes both arms of varying branches and
+// counts a varying index as a meeting, so it can find too many meetings but never too few.
 #include "host/ir/passes/nests.h"
 #include "host/ir/passes/passes.h"
 #include "host/ir/rewrite.h"
@@ -29,10 +35,12 @@ typedef struct {
 typedef struct {
     Var *var;
     const Node *loop;
-    bool only_adds, collides, is_unpredictable;
-    int32_t *toucher; // [element] The iteration that touched it, from 1.
+    bool only_adds;
+    bool collides;         // Two iterations may touch the same element.
+    bool is_unpredictable; // An access that the trace shows may not happen, or not there.
+    int32_t *toucher;      // [element] The iteration that touched it, from 1.
     GArray *addends;
-    double slots;
+    double slots; // One for each time that an access can run.
     Method method;
     Var *stand_in; // The copy, or the slots.
 } Written;
@@ -44,6 +52,8 @@ typedef struct {
     Written **target_of; // [order] For each access that the plan concerns.
     int64_t *first_slot; // [order]
 } Team;
+
+// --- Planning.
 
 static bool could_share(const Node *statement) {
     return statement->op == OP_LOOP && !statement->var && statement->high + 1 >= MIN_SHARED_COUNT;
@@ -64,6 +74,7 @@ static bool is_unpredictable(const Node *access) {
 
 static void watch_accesses(Team *team, Written *written, const GPtrArray *accesses, bool *is_root) {
     const Var *var = written->var;
+    // A cell, or a short sum with fewer elements than iterations, needs no trace.
     const bool is_decided = var->is_cell || (written->only_adds && var->size <= SMALL_SUM &&
                                              written->loop->high >= (double)var->size);
     written->collides |= is_decided;
@@ -83,6 +94,7 @@ static void list_written(Team *team, const Routine *routine, const Node *stateme
     GPtrArray *list = team->written[statement->order] = arena_list(team->arena);
     FOR_NESTED (node, routine, statement) {
         Var *var = node->var;
+        // Each variable from outside is listed once, at its last write.
         if (!is_write(node) || ir_last_until(var->writes, statement->end) != node ||
             is_declared_in(var, statement))
             continue;
@@ -141,6 +153,8 @@ static bool plan_sharing(const Team *team, const Node *statement) {
     }
     return could_share(statement);
 }
+
+// --- Building.
 
 static Node *open_shared_loop(Builder *b, int64_t count) {
     Node *loop = ir_open_loop(b, ir_int(b, count));

@@ -1,6 +1,10 @@
-// Unrolling. With constant indices, a small vector becomes registers, and work on one of its
-// elements can leave the loops around it. Long written-out code compiles slowly, so both are
-// capped.
+// Writes out short loops, and splits small arrays into cells.
+//
+//     for k < 2: v[k] = f(k)   ->   v0 = f(0); v1 = f(1)
+//
+// With constant indices a small vector becomes registers, and work on one of its elements can leave
+// the loops around it. A loop must have a constant count and no stop flag, and an array no index
+// but constants in range. Long written-out code compiles slowly, so both are capped.
 #include "host/ir/passes/passes.h"
 #include "host/ir/rewrite.h"
 

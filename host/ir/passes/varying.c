@@ -1,4 +1,11 @@
 // Tells data from what varies between chains, and gives every loop a count that is data.
+//
+//     for i < n         for 0 .. the bound on n, until stop
+//       body(i)    ->     if (k < n) { body(k); k += 1 } else stop = 1
+//
+// A value varies if an arg does, and a variable if any write to it has a varying index or value or
+// is under a varying branch. All lanes then go round a loop together, and a mask holds back those
+// that have finished.
 #include "host/ir/passes/passes.h"
 #include "host/ir/rewrite.h"
 
