@@ -133,6 +133,45 @@ TEST(GeneratedQuantities, DoNotWaitForADrawThatIsRejected) {
     EXPECT_THAT(warnings_of(sample(program, 3, 2)), testing::HasSubstr("NaN in 6 of 6 draws"));
 }
 
+struct Patience {
+    std::string phase;
+    int reports_left; // In that phase.
+};
+
+bool is_patient(void *context, const char *phase, double) {
+    Patience &patience = *static_cast<Patience *>(context);
+    return patience.phase != phase || --patience.reports_left > 0;
+}
+
+// Each program has a launch that would run for an hour or more, as it does if it is not polled.
+TEST(Interruption, ReachesIntoAnyLongLoop) {
+    if (tested_device().kind != KC_DEVICE_CPU)
+        GTEST_SKIP() << "a GPU's kernels cannot see the flag";
+    // No gradient flows through the loops, so they need no tape.
+    const std::string busy = "for (i in 1:300000) s = gamma_p(2.5, s + 1);";
+    const std::string head = "transformed data { matrix[9, 5] x = rep_matrix(1, 9, 5); }"
+                             "parameters { vector[5] b; } model { b ~ std_normal();";
+    const std::pair<std::string, const char *> cases[] = {
+        {"real s = floor(b[1]);" + busy + "target += s; }", "warm-up"},
+        {"for (n in 1:9) { real eta = x[n] * b, s = floor(eta);" + busy + "target += s + eta; } }",
+         "warm-up"},
+        {"} generated quantities { real s = b[1]; while (s < 9)" + busy + "}", "sampling"},
+    };
+    const Setting setting("KILOCHAIN_PRODUCTS", "cached");
+    for (const auto &[rest, phase] : cases) {
+        const StanProgram program(head + rest);
+        kc_sample_options options = kc_sample_defaults();
+        options.chains = {
+            phase == std::string("warm-up") ? 65536 : 4, 1, 1, 1, 7, tested_device(), {}};
+        options.max_depth = 1;
+        Patience patience = {phase, 3};
+        options.chains.progress = {is_patient, &patience};
+        kc_fit *fit = nullptr;
+        EXPECT_FAILS(kc_sample(program.model(), program.data(), &options, &fit, &error),
+                     KC_INTERRUPTED, phase);
+    }
+}
+
 std::string text_of(const std::string &path) {
     std::ostringstream text;
     text << std::ifstream(source_path(path)).rdbuf();

@@ -15,8 +15,7 @@ FIXTURES = Path(__file__).parent / "fixtures"
 NORMAL = "parameters { vector[3] x; } model { x ~ std_normal(); }"
 CHAINS = ["--chains", 4, "--warmup", 50, "--thin", 1000, "--seed", 1]
 ENDLESS = [*CHAINS, "--draws", 10**9]
-# It takes most of a minute for each lane, and no `while` is needed for that.
-BUSY = "for (i in 1:2000000000) s = sin(s + 1);"
+BUSY = "while (s < 1) for (i in 1:5000) s -= square(sin(s + i));"
 
 
 @pytest.fixture
@@ -90,43 +89,19 @@ def test_a_stopped_run_is_partial_and_resumes_to_the_same_draws(kilochain, tmp_p
     assert [path.name for path in tmp_path.iterdir()] == ["fit.zarr"]
 
 
-def beside_product(statements):
-    return (
-        "transformed data { matrix[60, 20] x;"
-        "for (i in 1:60) for (j in 1:20) x[i, j] = sin(i * j); }"
-        f"parameters {{ vector[20] b; }} model {{ {statements} }}"
-    )
-
-
-# Each with the phase in which it is stopped. In the densities no gradient flows through `s`.
-LONG_PROGRAMS = {
-    "data": ("transformed data { real s = 0; while (s < 1) s -= 1; }" + NORMAL, "compiling"),
-    "while": ("parameters { real x; } model { while (1) target += -square(x); }", "warm-up"),
-    "for in while": (
-        NORMAL + f"generated quantities {{ real s = x[1]; while (s < 9) {BUSY} }}",
-        "sampling",
-    ),
-    "before a product": (
-        beside_product(f"real s = floor(b[1]); {BUSY} 1 ~ bernoulli_logit(s + x * b);"),
-        "warm-up",
-    ),
-    "rows of a product": (
-        beside_product(
-            "for (n in 1:60) { real eta = x[n] * b, s = floor(eta);"
-            f"{BUSY} 1 ~ bernoulli_logit(s + eta); }}"
-        ),
-        "warm-up",
-    ),
-}
-
-
-@pytest.mark.parametrize("case", LONG_PROGRAMS)
-def test_ctrl_c_stops_a_program_in_the_middle_of_a_loop(kilochain, model, monkeypatch, case):
-    monkeypatch.setenv("KILOCHAIN_PRODUCTS", "cached")
-    source, phase = LONG_PROGRAMS[case]
+@pytest.mark.parametrize(
+    "source",
+    [
+        "transformed data { real s = 0; while (s < 1) s -= 1; }" + NORMAL,
+        "parameters { real x; } model { while (1) target += -square(x); }",
+        NORMAL + f"generated quantities {{ real s = -square(x[1]); {BUSY} }}",
+    ],
+    ids=["transformed data", "model", "generated quantities"],
+)
+def test_ctrl_c_stops_a_program_that_loops_forever(kilochain, model, source):
     arguments = ["sample", model(source), "--device", "cpu"]
-    status, _, errors = stop(kilochain, arguments, lambda run: own_seconds(run) > 0.5)
-    assert status == 130 and f"interrupted during {phase}" in errors
+    status, _, errors = stop(kilochain, arguments, lambda run: own_seconds(run) > 0.7)
+    assert status == 130 and "interrupted" in errors
 
 
 def test_ctrl_c_leaves_a_step_that_cannot_be_cut_short(kilochain):
