@@ -17,6 +17,11 @@ static Interval product(const Node *x, const Node *y) {
     return (Interval){fmin(fmin(a, b), fmin(c, d)), fmax(fmax(a, b), fmax(c, d))};
 }
 
+static Interval no_larger(const Node *x) {
+    const double most = fmax(fabs(x->low), fabs(x->high));
+    return (Interval){-most, most};
+}
+
 static Interval truth(bool always, bool never) { return (Interval){always, !never}; }
 
 static Interval interval_of(const Node *node) {
@@ -36,8 +41,8 @@ static Interval interval_of(const Node *node) {
     case OP_SUBTRACT: return (Interval){x->low - y->high, x->high - y->low};
     case OP_MULTIPLY: return product(x, y);
     case OP_QUOTIENT:
-        return x->low >= 0 && y->low > 0 ? (Interval){0, floor(x->high / y->low)} : unknown;
-    case OP_REMAINDER: return x->low >= 0 && y->low > 0 ? (Interval){0, y->high - 1} : unknown;
+        return x->low >= 0 && y->low > 0 ? (Interval){0, floor(x->high / y->low)} : no_larger(x);
+    case OP_REMAINDER: return x->low >= 0 && y->low > 0 ? (Interval){0, y->high - 1} : no_larger(x);
     case OP_LESS: return truth(x->high < y->low, x->low >= y->high);
     case OP_AT_MOST: return truth(x->high <= y->low, x->low > y->high);
     case OP_EQUAL: return truth(false, x->high < y->low || x->low > y->high);

@@ -39,8 +39,8 @@ static const char *value(Emitter *e, const Node *node) {
 static const char *lanes(Emitter *e, const Node *node) { return spell_value(e->arena, node, true); }
 
 static void define(Emitter *e, const Node *node, const char *expression) {
-    line(e, "const %s v%d = %s;", spell_type(node->type, node->is_varying), node->order,
-         expression);
+    const ScalarType type = is_wide(node) ? TYPE_REAL : node->type;
+    line(e, "const %s v%d = %s;", spell_type(type, node->is_varying), node->order, expression);
 }
 
 static const char *within(Emitter *e, const char *condition) {
@@ -60,16 +60,17 @@ static const char *name_of(Emitter *e, const Var *var) {
 static const char *element(Emitter *e, const Var *var, const Node *index) {
     if (var->is_cell)
         return name_of(e, var);
+    const char *at = is_wide(index) ? TEXT("(int64_t)%s", value(e, index)) : value(e, index);
     if (var->kind == VAR_PRODUCTS)
-        return TEXT("chunk.products[%s * chunk.step]", value(e, index));
+        return TEXT("chunk.products[%s * chunk.step]", at);
     const bool is_plain = var->kind == VAR_DATA || e->places[var->number].is_automatic;
-    return TEXT(is_plain ? "%s[%s]" : "%s[SLOT(%s)]", name_of(e, var), value(e, index));
+    return TEXT(is_plain ? "%s[%s]" : "%s[SLOT(%s)]", name_of(e, var), at);
 }
 
 static const char *gathered(Emitter *e, const Var *var, const Node *index) {
-    const char *function = var->kind != VAR_DATA   ? "gather"
-                           : var->type == TYPE_INT ? "gather_ints"
-                                                   : "gather_reals";
+    const char *function = var->kind != VAR_DATA ? "gather"
+                           : holds_ints(var)     ? "gather_ints"
+                                                 : "gather_reals";
     return TEXT("%s(%s, %s, %" PRId64 ")", function, name_of(e, var), value(e, index), var->size);
 }
 
@@ -290,7 +291,7 @@ static void emit_routine(Emitter *e) {
     emit_signature(e);
     for (guint i = 0; i < routine->vars->len; i++) {
         const Var *var = routine->vars->pdata[i];
-        const bool is_int = var->type == TYPE_INT;
+        const bool is_int = holds_ints(var);
         if (var->kind == VAR_DATA)
             line(e, "    const %s *READ_ONLY %s = model->data.%s + %" PRId64 ";",
                  is_int ? "int32_t" : "double", name_of(e, var), is_int ? "ints" : "reals",

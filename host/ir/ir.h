@@ -6,6 +6,8 @@
 #ifndef KILOCHAIN_IR_IR_H
 #define KILOCHAIN_IR_IR_H
 
+#include <math.h>
+
 #include "host/base/arena.h"
 #include "host/base/source.h"
 #include "host/ir/ops.h"
@@ -156,6 +158,21 @@ static inline bool is_constant(const Node *node) { return node->op == OP_CONSTAN
 
 static inline bool is_number(const Node *node, double number) {
     return is_constant(node) && node->number == number;
+}
+
+// Whether ints within these bounds are known to need more than 32 bits. Generated code holds them
+// as doubles, as the interpreter does all ints.
+static inline bool are_wide(double low, double high) {
+    return high - low < INFINITY && (low < INT32_MIN || high > INT32_MAX);
+}
+
+static inline bool is_wide(const Node *node) {
+    return node->type == TYPE_INT && are_wide(node->low, node->high);
+}
+
+// Whether the data goes in the buffer of ints, and not that of reals.
+static inline bool holds_ints(const Var *data) {
+    return data->type == TYPE_INT && !are_wide(data->low, data->high);
 }
 
 static inline bool is_write(const Node *node) {

@@ -6,7 +6,7 @@ enum { MAX_AUTOMATIC_SIZE = 32, MAX_AUTOMATIC_SLOTS = 256 };
 static void pack_data(const Routine *routine, ModelCode *code, Place *places) {
     for (guint i = 0; i < routine->vars->len; i++) {
         const Var *var = routine->vars->pdata[i];
-        int64_t *count = var->type == TYPE_INT ? &code->int_count : &code->real_count;
+        int64_t *count = holds_ints(var) ? &code->int_count : &code->real_count;
         if (var->kind == VAR_DATA) {
             places[i].offset = *count;
             *count += MAX(var->size, 1);
@@ -17,7 +17,7 @@ static void pack_data(const Routine *routine, ModelCode *code, Place *places) {
     for (guint i = 0; i < routine->vars->len; i++) {
         const Var *var = routine->vars->pdata[i];
         for (int64_t k = 0; var->kind == VAR_DATA && k < var->size; k++) {
-            if (var->type == TYPE_INT)
+            if (holds_ints(var))
                 ints[places[i].offset + k] = (int32_t)CLAMP(var->values[k], INT32_MIN, INT32_MAX);
             else
                 reals[places[i].offset + k] = var->values[k];

@@ -18,9 +18,9 @@ static const char *spell_constant(Arena *arena, const Node *node) {
     if (isinf(number))
         return number > 0 ? "(double)INFINITY" : "(-(double)INFINITY)";
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
-    g_ascii_dtostr(digits, sizeof digits,
-                   node->type == TYPE_INT ? CLAMP(number, INT32_MIN, INT32_MAX) : number);
-    const char *point = node->type == TYPE_REAL && !strpbrk(digits, ".e") ? ".0" : "";
+    g_ascii_dtostr(digits, sizeof digits, number);
+    const bool is_double = node->type == TYPE_REAL || is_wide(node);
+    const char *point = is_double && !strpbrk(digits, ".e") ? ".0" : "";
     return arena_printf(arena, signbit(number) ? "(%s%s)" : "%s%s", digits, point);
 }
 
@@ -62,14 +62,21 @@ const char *spell_operation(Arena *arena, const Node *node, const char *prefix) 
     FOR_ARGS (i, node)
         args[i] = spell_value(arena, node->args[i], lanes);
     const char *x = args[0], *y = args[1], *z = args[2];
+    const bool is_division = node->op == OP_QUOTIENT || node->op == OP_REMAINDER;
+    const char *kind =
+        is_division && (is_wide(node->args[0]) || is_wide(node->args[1])) ? "wide" : "int";
+    if (is_wide(node) && !lanes && info->symbol)
+        x = arena_printf(arena, "(double)%s", x);
     switch (node->op) {
     case OP_CONVERT: return spell_conversion(arena, node, x);
     case OP_SELECT:
         return arena_printf(arena, lanes ? "blend(%s, %s, %s)" : "%s ? %s : %s", x, y, z);
     case OP_QUOTIENT:
-        return arena_printf(arena, lanes ? "lane_trunc(%s / %s)" : "int_quotient(%s, %s)", x, y);
+        return lanes ? arena_printf(arena, "lane_trunc(%s / %s)", x, y)
+                     : arena_printf(arena, "%s_quotient(%s, %s)", kind, x, y);
     case OP_REMAINDER:
-        return arena_printf(arena, lanes ? "lane_fmod(%s, %s)" : "int_remainder(%s, %s)", x, y);
+        return lanes ? arena_printf(arena, "lane_fmod(%s, %s)", x, y)
+                     : arena_printf(arena, "%s_remainder(%s, %s)", kind, x, y);
     case OP_NOT: return arena_printf(arena, lanes ? "mask_not(%s)" : "!%s", x);
     case OP_HOLD: return x;
     case OP_NEGATE: return arena_printf(arena, "-%s", x);

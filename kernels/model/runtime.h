@@ -18,6 +18,8 @@ DEVICE real team_first(real x) { return team_sum(team_rank() == 0 ? x : splat(0)
 // A check rejects division by zero, but the lane still runs on.
 DEVICE int int_quotient(int x, int y) { return y == 0 ? 0 : y == -1 ? -x : x / y; }
 DEVICE int int_remainder(int x, int y) { return y == 0 || y == -1 ? 0 : x % y; }
+DEVICE double wide_quotient(double x, double y) { return y == 0 ? 0 : trunc(x / y); }
+DEVICE double wide_remainder(double x, double y) { return y == 0 ? 0 : fmod(x, y); }
 
 // A lane that is rejected or masked off may hold any index, and must still stay in its array.
 DEVICE int lane_index(real index, int l, int size) {

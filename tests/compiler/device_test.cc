@@ -57,6 +57,25 @@ TEST(Logarithms, AddUpWhateverTheirSize) {
             << shape;
 }
 
+TEST(Ints, DoNotWrapAroundInGeneratedCode) {
+    StanProgram program(R"(parameters { vector[7] x; } model {
+        int one = x[1] > 0;
+        real sum = 0;
+        for (i in 1:99) {
+          int n = i * 100000, tabulated = to_int(sqrt(i)) * n * n;
+          sum = sum * one + x[1 + n * n % 7] + one * (n * n / 3 - tabulated) + one * 50000 * 50000;
+          target += one * (-n * n / (one + 6)) + one * (-n * n / 7 + 60000 * 60000);
+        }
+        target += sum; })");
+    Evaluation expected = {0, Point(7)};
+    for (int64_t i = 1, n = 100000; i <= 99; i++, n += 100000) {
+        const int64_t whole = n * n / 3 - int64_t(std::sqrt(i)) * n * n + 2 * (-n * n / 7);
+        expected.lp += double(1 + whole + 6100000000);
+        expected.gradient[n * n % 7]++;
+    }
+    EXPECT_TRUE(close_to(program.compiled({Point(7, 1)})[0], expected, 1e-14));
+}
+
 TEST(Rejection, NamesTheLineOfItsFirstCause) {
     StanProgram program(
         "parameters { vector[40] x; }\nmodel {\n  for (i in 1:40) if (x[i] > 5) reject(\"too big: "

@@ -26,8 +26,7 @@ typedef struct {
     Rewrite rewrite;
     Staged *of_node; // [order]
     bool for_team;
-    // The arrays of the block at hand. A load varies if its array does, so data has its own.
-    Var *kept[2][2]; // [is_varying][is real]
+    Var *kept[2]; // [is_varying] For the block at hand. A load varies if its array does.
 } Staging;
 
 static void plan_block(Staged *of_node, const Routine *routine, const Block *block) {
@@ -39,11 +38,14 @@ static void plan_block(Staged *of_node, const Routine *routine, const Block *blo
     count = 0;
     FOR_CHILDREN (statement, block) {
         const int stage = of_node[statement->order].stage = 1 + count++ / STAGE_NODES;
-        FOR_NESTED (node, routine, statement)
-            FOR_ARGS (i, node)
-                if (node->args[i]->block == block)
-                    of_node[node->args[i]->order].is_kept |=
-                        of_node[node->args[i]->order].stage < stage;
+        FOR_NESTED (node, routine, statement) {
+            FOR_ARGS (i, node) {
+                const Node *arg = node->args[i];
+                // An int that is data would lose its bounds.
+                if (arg->block == block && (arg->is_varying || arg->type == TYPE_REAL))
+                    of_node[arg->order].is_kept |= of_node[arg->order].stage < stage;
+            }
+        }
     }
 }
 
@@ -66,10 +68,10 @@ static void fetch_args(Staging *staging, const Node *statement) {
 
 static void keep(Staging *staging, const Node *old, Node *value) {
     Builder *b = &staging->rewrite.build;
-    Var **array = &staging->kept[old->is_varying][old->type == TYPE_REAL];
+    Var **array = &staging->kept[old->is_varying];
     if (!*array || (*array)->declaration->block != b->block) {
         const Var prototype = {
-            .kind = VAR_TAPE, .type = MAX(old->type, TYPE_INT), .is_private = staging->for_team};
+            .kind = VAR_TAPE, .type = TYPE_REAL, .is_private = staging->for_team};
         *array = ir_declare_at(b, b->block, NULL, prototype);
     }
     Staged *staged = &staging->of_node[old->order];
