@@ -79,8 +79,24 @@ static const uint64_t *upload_streams(const Prediction *prediction) {
                         sizeof *streams);
 }
 
+// Numbered times may have any step.
+static kc_status check_times(const Prediction *prediction, int horizon, kc_error *error) {
+    const Calendar *calendar = &prediction->series->calendar;
+    for (int64_t i = 0; i < prediction->count && calendar->kind == KC_TIMES_NUMBERED; i++) {
+        const Spot spot = prediction->spots[i];
+        const Series *series = series_at(prediction->series, spot.series);
+        if (calendar_time(calendar, series->start, spot.origin + horizon - 1) == BEYOND_TIME)
+            return FAIL(
+                error, KC_BAD_INPUT,
+                "the times of series %s would go on beyond 64 bits; give them in a larger unit",
+                series->name);
+    }
+    return KC_OK;
+}
+
 kc_status prediction_open(Prediction *prediction, const kc_forecaster *forecaster,
                           const kc_forecast_options *options, kc_error *error) {
+    TRY(check_times(prediction, forecaster->info.horizon, error));
     const double work = forecaster->weights ? multiply_adds(&forecaster->architecture) : 0;
     TRY(device_open_for_float32(options->device, core_seconds(work * (double)prediction->count),
                                 &prediction->device, error));

@@ -119,6 +119,13 @@ def test_a_gluonts_folder_brings_its_own_split(kilochain, tmp_path):
     assert (result["forecasts"], result["metrics"]["abs_target_sum"]) == (2, 4 + 5 + 6 + 7)
 
 
+def test_times_that_would_overflow_are_refused(kilochain, tmp_path):
+    (tmp_path / "a.csv").write_text(f"t,y\n0,1\n{10**17},2\n")
+    words = ["a.csv", "--horizon", 100, "--season", 1, "--preset", "seasonal-naive"]
+    kilochain.run("forecast", "train", *words, "--output", "model", cwd=tmp_path)
+    assert "64 bits" in kilochain.error("forecast", "predict", "model", "a.csv", cwd=tmp_path)
+
+
 def test_no_file_is_replaced_unasked(kilochain, sales):
     before = sales.read_bytes()
     for command in ("train", "backtest"):

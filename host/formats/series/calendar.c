@@ -153,8 +153,12 @@ static int64_t time_after(Frequency frequency, int64_t start, int64_t steps) {
 }
 
 int64_t calendar_time(const Calendar *calendar, int64_t start, int64_t steps) {
+    int64_t time = 0;
     if (calendar->kind == KC_TIMES_NUMBERED)
-        return start + steps * calendar->number_step;
+        return __builtin_mul_overflow(steps, calendar->number_step, &time) ||
+                       __builtin_add_overflow(start, time, &time)
+                   ? BEYOND_TIME
+                   : time;
     return calendar_is_complete(calendar) ? time_after(calendar->frequency, start, steps)
                                           : steps + 1;
 }

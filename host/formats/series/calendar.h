@@ -54,7 +54,8 @@ bool calendar_is_complete(const Calendar *calendar);
 // month where steps are months, quarters or years.
 bool calendar_steps(const Calendar *calendar, int64_t start, int64_t time, int64_t *steps);
 
-// The time `steps` after `start`; or steps + 1 if the calendar is not complete.
+// The time `steps` after `start`; or steps + 1 if the calendar is not complete; or BEYOND_TIME.
+#define BEYOND_TIME INT64_MAX
 int64_t calendar_time(const Calendar *calendar, int64_t start, int64_t steps);
 
 // The same as text, with dates in ISO 8601.
