@@ -111,7 +111,7 @@ def main() -> None:
         print_row("kilochain, the whole command", whole, whole / reduce, "")
         values = np.asarray(zarr.open_array(f"{fit}/log_likelihood/log_lik", mode="r")[...])
         for peer in arguments.peers:
-            seconds, elpd = PEERS[peer](values, folder)
+            seconds, elpd = min(PEERS[peer](values, folder) for _ in range(REPEATS))
             print_row(peer, seconds, seconds / reduce, f"{elpd:.8f}")
         time_csv(fit, folder, options)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bench.common import cmdstan
 from bench.common.posteriordb import Case
@@ -16,6 +17,11 @@ from bench.common.scores import Draws, scalars
 from bench.sampling.sampler import CORES, SHALLOW_DEPTH, Job, Run, Sampler, Unavailable
 
 STANLI_LEAPFROGS = 4  # Its statistics are in CmdStan's order.
+
+
+def stan_gradients(leapfrogs: NDArray[np.float64]) -> float:
+    """Stan's transition takes the gradient at its start again."""
+    return float(leapfrogs.sum() + leapfrogs.size)
 
 
 def build_cmdstan(case: Case, folder: Path) -> Path:
@@ -57,7 +63,7 @@ def open_cmdstan(metric: str, case: Case) -> Sampler:
             tables = [cmdstan.read_csv(file) for file in files]
         columns = np.stack([rows for _, rows in tables]).transpose(2, 0, 1)
         draws = dict(zip(tables[0][0], columns, strict=True))
-        return Run(draws, max(map(float, totals)), draws["n_leapfrog__"].sum())
+        return Run(draws, max(map(float, totals)), stan_gradients(draws["n_leapfrog__"]))
 
     return run
 
@@ -75,7 +81,7 @@ def open_stanli(metric: str, case: Case) -> Sampler:
         fit = model.sample(chains=CORES, refresh=0, **options)
         seconds = time.perf_counter() - began
         draws = {name: fit.draws(name) for name in fit.names}
-        return Run(draws, seconds, fit.sampler_stats[:, :, STANLI_LEAPFROGS].sum())
+        return Run(draws, seconds, stan_gradients(fit.sampler_stats[:, :, STANLI_LEAPFROGS]))
 
     return run
 
