@@ -8,7 +8,7 @@ set(PLAIN_SUITES stand_in)
 # In these suites the kernels that are compiled at run time are instrumented too.
 set(SUITES_WITH_SANITIZED_KERNELS compiler device nuts)
 # These leave their long statistical tests to the plain build.
-set(SUITES_WITHOUT_STATISTICS dlm mixture summary)
+set(SUITES_WITHOUT_STATISTICS compiler dlm mixture summary)
 # These scripts run the sanitized program alone. The rest need the plain one, for its speed or to
 # load it into Python, run it on the stand-in or cap its memory.
 set(SANITIZED_SCRIPTS command_line csv forecast text)

@@ -162,17 +162,18 @@ bool is_patient(void *context, const char *phase, double) {
     return patience.phase != phase || --patience.reports_left > 0;
 }
 
-// Each program has a launch that would run for an hour or more, as it does if it is not polled.
+// Each program has a launch that would run for a quarter of an hour or more, as it does if it is
+// not polled.
 TEST(Interruption, ReachesIntoAnyLongLoop) {
     if (tested_device().kind != KC_DEVICE_CPU)
         GTEST_SKIP() << "a GPU's kernels cannot see the flag";
     // No gradient flows through the loops, so they need no tape.
-    const std::string busy = "for (i in 1:300000) s = gamma_p(2.5, s + 1);";
-    const std::string head = "transformed data { matrix[9, 5] x = rep_matrix(1, 9, 5); }"
+    const std::string busy = "for (i in 1:100000) s = gamma_p(2.5, s + 1);";
+    const std::string head = "transformed data { matrix[5, 5] x = rep_matrix(1, 5, 5); }"
                              "parameters { vector[5] b; } model { b ~ std_normal();";
     const std::pair<std::string, const char *> cases[] = {
         {"real s = floor(b[1]);" + busy + "target += s; }", "warm-up"},
-        {"for (n in 1:9) { real eta = x[n] * b, s = floor(eta);" + busy + "target += s + eta; } }",
+        {"for (n in 1:5) { real eta = x[n] * b, s = floor(eta);" + busy + "target += s + eta; } }",
          "warm-up"},
         {"} generated quantities { real s = b[1]; while (s < 9)" + busy + "}", "sampling"},
     };
@@ -253,18 +254,16 @@ Point first_summary(const Fit &fit) {
     return numbers;
 }
 
-// NVRTC takes seconds for each sampler, so each shape has one program. The test above takes every
+// NVRTC takes seconds for each sampler, so one program stands for all. The test above takes every
 // program's gradient through every shape.
 TEST(Sampling, TakesTheCpusFirstTransitionsInEveryShape) {
     SKIP_ON_CPU();
     // An odd number in all. Otherwise the two middle draws are equally far from the median, and
     // rounding decides their ranks in the folded R-hat.
     const int draws = 11;
-    for (const auto &[name, shape] : {std::pair{"not_pooled", "32x1"},
-                                      {"partially_pooled", "32x3"},
-                                      {"fully_pooled", "1x32"}}) {
-        const StanProgram program = baseball(name);
-        const Fit reference = sample(program, 5, draws, {KC_DEVICE_CPU, 0});
+    const StanProgram program = baseball("partially_pooled_logit");
+    const Fit reference = sample(program, 5, draws, {KC_DEVICE_CPU, 0});
+    for (const char *shape : tested_shapes()) {
         const Setting setting("KILOCHAIN_SHAPE", shape);
         const Fit fit = sample(program, 5, draws);
         for (const char *statistic : {"lp", "energy", "n_steps"})

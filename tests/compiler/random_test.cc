@@ -11,6 +11,15 @@ unsigned programs(unsigned count) {
     return factor ? count * unsigned(std::stoi(factor)) : count;
 }
 
+// An instrumented CPU takes fewer.
+unsigned interpreted_programs(unsigned count) {
+    return programs(on_stand_in() ? count / 4 : count);
+}
+
+#define SKIP_ON_CUDA()                                                                             \
+    if (tested_device().kind != KC_DEVICE_CPU)                                                     \
+    GTEST_SKIP() << "no device takes part"
+
 std::string trace_of(unsigned seed, const std::string &source) {
     return "seed " + std::to_string(seed) + source.substr(source.find("rep_matrix"));
 }
@@ -40,8 +49,8 @@ testing::AssertionResult matches_differences(StanProgram &program, const Point &
 }
 
 TEST(RandomPrograms, KeepTheirValueAndGradientThroughEveryPass) {
-    SKIP_ON_STAND_IN(); // No device takes part.
-    for (unsigned seed = 0; seed < programs(200); seed++) {
+    SKIP_ON_CUDA();
+    for (unsigned seed = 0; seed < interpreted_programs(200); seed++) {
         RandomProgram random(seed, 1 + int(seed % 5));
         SCOPED_TRACE(trace_of(seed, random.source));
         StanProgram program(random.source, random.data);
@@ -51,8 +60,8 @@ TEST(RandomPrograms, KeepTheirValueAndGradientThroughEveryPass) {
 }
 
 TEST(RandomPrograms, KeepTheirGeneratedQuantitiesThroughEveryPass) {
-    SKIP_ON_STAND_IN();
-    for (unsigned seed = 0; seed < programs(100); seed++) {
+    SKIP_ON_CUDA();
+    for (unsigned seed = 0; seed < interpreted_programs(100); seed++) {
         RandomProgram random(seed, 1 + int(seed % 5));
         SCOPED_TRACE(trace_of(seed, random.generating));
         StanProgram program(random.generating, random.data);
