@@ -193,8 +193,8 @@ string series_of(const string &text) {
     if (kc_columns_read(Scratch().write("t.csv", text).c_str(), nullptr, true, &columns, &error))
         return error.message;
     const char *warning = kc_columns_warning(columns);
-    const string result = joined(columns->values, columns->count * columns->rows) +
-                          (warning ? strstr(warning, "t.csv") + strlen("t.csv") : "");
+    string result = joined(columns->values, columns->count * columns->rows) +
+                    (warning ? strstr(warning, "t.csv") + strlen("t.csv") : "");
     kc_columns_free(columns);
     return result;
 }
@@ -204,7 +204,7 @@ TEST(Columns, AreThoseThatHoldData) {
     EXPECT_EQ(series_of("index,y\n100,5\n101,7\n"), "100 101 5 7");
     EXPECT_EQ(series_of("y\n1\n2\n3\n"), "1 2 3"); // A sum, but by chance.
     for (const string cell : {"$5", "5 €", "5%", "<5", "-"})
-        EXPECT_THAT(series_of("n,y\n1," + cell + "\n2," + cell + "\n4,6\n"),
+        EXPECT_THAT(series_of("n,y\n" + repeated("1," + cell + "\n", 2) + "4,6\n"),
                     HasSubstr(":2: column 2 (y)"));
 }
 
