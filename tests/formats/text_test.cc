@@ -154,7 +154,7 @@ TEST(Table, NamesTheLineAndTheCause) {
         {"w,x\na,1\nb,2\nTotal,3\nSource: us,\n", ":4: column 2 (x): \"3\" is the total"},
         {"w,x\nTotal,3\na,1\nb,2\n", ":2: column 2 (x): \"3\" is the total of the rows below"},
         {"w,x\na,1\nb,3\nAverage,2\n", ":4: column 2 (x): \"2\" is the average"},
-        {"w,x\n" + repeated("a,7\n", 6) + "Summe,42\n", ":8: column 2 (x): \"42\" is the total"},
+        {"w,x\n" + repeated("a,20\nb,21\n", 3) + "Summe,123\n", "\"123\" is the total"},
         {"w,x\na,$1.50\n", "\"$1.50\" is not a number; save it without its symbol"},
         {"x,x\n1,2\n", "could be column 1, \"x\", or column 2"},
         {"v,w\n1,2\n", "t.csv (v, w)"},
@@ -175,6 +175,17 @@ TEST(Table, FindsColumnsExactlyThenLooselyThenByNumber) {
     EXPECT_THAT(column_of(file, "n_"), HasSubstr("could be column 2"));
     EXPECT_THAT(column_of(file, "0"), HasSubstr("no column 0"));
     EXPECT_THAT(column_of(file, "6"), HasSubstr("no column 6"));
+}
+
+TEST(Table, TakesNoObservationForATotalOrAnAverage) {
+    EXPECT_EQ(column_of("w,x\naverage,1\ngood,3\naverage,2\n", "x"), "1 3 2");
+    EXPECT_EQ(column_of("w,x\naverage,2\ngood,3\npoor,1\n", "x"), "2 3 1");
+    EXPECT_EQ(column_of("w,x\npoor,2019\ngood,2021\naverage,2021\n", "x"), "2019 2021 2021");
+    EXPECT_EQ(column_of("x\n0\n" + repeated("1\n", 6) + "6\n", "x"), "0 1 1 1 1 1 1 6");
+    EXPECT_EQ(column_of("w,x\ncontrol,300\n" + repeated("arm,50\n", 6), "x"),
+              "300 50 50 50 50 50 50");
+    EXPECT_EQ(column_of("d,x\n" + repeated("2020-01,20\n2020-02,21\n", 3) + "2020-03,123\n", "x"),
+              "20 21 20 21 20 21 123");
 }
 
 TEST(Table, KeepsTheEmptyRowsOfASeries) {
@@ -217,6 +228,11 @@ TEST(Columns, OfASeriesFollowItsDates) {
     EXPECT_EQ(series_of("d,at,y\n2020-01-01,10:00,2\n2020-01-01,11:00,1\n"), "2 1");
     EXPECT_THAT(series_of("d,y\n2020-01-04,4\n2020-01-02,2\n2020-01-01,1\n"),
                 HasSubstr("1 2 4:2: this time is not one step after that on line 3"));
+    EXPECT_EQ(series_of("d,y\nFeb-20,2\nMar-20,4\nJan-20,1\n"), "1 2 4");
+    EXPECT_THAT(series_of("d,y\nApr-20,4\nFeb-20,2\nJan-20,1\n"), HasSubstr("1 2 4:2: "));
+    // strptime puts 68 in 2068 and 69 in 1969; the second file has days, and no years.
+    for (const string rows : {"Nov-68,1\nDec-68,2\nJan-69,4\n", "Dec-30,1\nDec-31,2\nJan-01,4\n"})
+        EXPECT_THAT(series_of("d,y\n" + rows), HasSubstr("1 2 4: its dates have no year of four"));
     EXPECT_THAT(series_of("d,y\n2020-01-02,4\n2020-01-01,2\n2020-01-02,1\n"),
                 HasSubstr("4 2 1:4: this time repeats that on line 2"));
     EXPECT_THAT(series_of("d,y\n2020-01-01,1\n2020-01-02,2\nSource: us,\n"),

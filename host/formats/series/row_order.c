@@ -53,6 +53,20 @@ static bool were_in_order(const Moment *moments, guint count) {
     return true;
 }
 
+static bool were_reversed(const Moment *moments, guint count) {
+    for (guint i = 0; i < count; i++)
+        if (moments[i].item != count - 1 - i)
+            return false;
+    return true;
+}
+
+// Without one, a date is easily misread: Dec-68 as later than Jan-69, or Dec-31 as a month of 2031.
+static bool has_full_year(const Table *table, int column) {
+    const int date = date_beside(table_header(table), column);
+    const char *cell = table_row(table, 0).cells[date >= 0 ? date : column];
+    return g_regex_match_simple("(^|\\D)\\d{4}(\\D|$)", cell, 0, 0);
+}
+
 static RowOrder as_in_file(const char *cause, Arena *arena) {
     return (RowOrder){
         NULL, arena_printf(arena, "%s; each row is taken as one step, in the file's order", cause)};
@@ -86,6 +100,12 @@ RowOrder order_rows(const Table *table, Arena *arena) {
     const Moment *uneven = first_uneven(moments, dates->len, &calendar);
     if (!uneven)
         return (RowOrder){moments, NULL};
+    if (!has_full_year(table, column) && !were_in_order(moments, dates->len) &&
+        !were_reversed(moments, dates->len))
+        return as_in_file(arena_printf(arena,
+                                       "%s: its dates have no year of four digits to sort them by",
+                                       header->path),
+                          arena);
     return (RowOrder){
         moments,
         arena_printf(arena, "%s, but is taken to be; give a missing time a row with empty values",

@@ -77,30 +77,72 @@ bool is_total_label(const char *cell) { return is_word(cell, TOTAL); }
 
 bool is_about_sum(double value, double sum) { return fabs(value - sum) <= 0.01 * fabs(sum); }
 
-static bool is_labelled(const TableRow *row, const char *pattern) {
-    for (int i = 0; i < row->filled; i++)
-        if (g_ascii_isalpha(*row->cells[i]) && is_word(row->cells[i], pattern))
+static bool is_unique(const Table *table, int64_t row, int column) {
+    const char *cell = table_row(table, row).cells[column];
+    for (int64_t i = 0; i < table_row_count(table); i++) {
+        const TableRow other = table_row(table, i);
+        if (i != row && column < other.filled && g_str_equal(other.cells[column], cell))
+            return false;
+    }
+    return true;
+}
+
+// A word that other rows have too is a category, as "average" is between "poor" and "good".
+static bool is_labelled(const Table *table, int64_t row, const char *pattern) {
+    const TableRow own = table_row(table, row);
+    for (int i = 0; i < own.filled; i++)
+        if (g_ascii_isalpha(*own.cells[i]) && is_word(own.cells[i], pattern) &&
+            is_unique(table, row, i))
             return true;
     return false;
 }
 
-// What the row's value is of the others: "total", "average" or NULL. A total that dwarfs its parts
-// and has their sum to three digits is no accident, so it needs no label that we know.
-static const char *statistic_of(const TableRow *row, double value, const double *others,
-                                int64_t count) {
-    double sum = 0, largest = 0, known = 0;
-    for (int64_t i = 0; i < count; i++) {
-        if (!isnan(others[i])) {
-            sum += others[i];
-            largest = MAX(largest, fabs(others[i]));
-            known++;
-        }
-    }
-    const bool is_evident = fabs(value) > 5 * largest && fabs(value - sum) < 0.001 * fabs(sum);
-    if (is_evident || (count >= 2 && is_about_sum(value, sum) && is_labelled(row, TOTAL)))
+static bool has_date(TableRow row) {
+    for (int i = 0; i < row.filled; i++)
+        if (cell_kind(row.cells[i]) == CELL_TIME)
+            return true;
+    return false;
+}
+
+typedef struct {
+    double sum, low, high, known;
+} Tally;
+
+static Tally tally(const double *values, int64_t count) {
+    Tally all = {.low = INFINITY, .high = -INFINITY};
+    for (int64_t i = 0; i < count; i++)
+        if (!isnan(values[i]))
+            all = (Tally){all.sum + values[i], MIN(all.low, values[i]), MAX(all.high, values[i]),
+                          all.known + 1};
+    return all;
+}
+
+// A value that dwarfs the others and has their sum to three digits is no accident, so it needs no
+// label that we know. A small count has too few digits, and equal parts may be a design, such as
+// one control group for six arms.
+static bool is_evident_total(double value, Tally others) {
+    return fabs(value) > 5 * MAX(others.high, -others.low) && others.low < others.high &&
+           fabs(value - others.sum) < 0.001 * fabs(others.sum) &&
+           (fabs(value) >= 100 || value != floor(value));
+}
+
+// Where the values hardly vary, as years do, each is within a percent of the mean.
+static bool is_about_mean(double value, Tally others) {
+    const double mean = others.sum / others.known;
+    return is_about_sum(value, mean) && fabs(value - mean) < 0.05 * (others.high - others.low);
+}
+
+// What the row's value is of the others: "total", "average" or NULL.
+static const char *statistic_of(const Table *table, int64_t row, double value, Tally others) {
+    if (others.known < 2)
+        return NULL;
+    if ((is_evident_total(value, others) && !has_date(table_row(table, row))) ||
+        (is_about_sum(value, others.sum) && is_labelled(table, row, TOTAL)))
         return "total";
-    return known >= 2 && is_about_sum(value, sum / known) && is_labelled(row, AVERAGE) ? "average"
-                                                                                       : NULL;
+    // At the top, "average" is more likely the first of some grades in alphabetical order.
+    const bool is_average =
+        row > 0 && is_about_mean(value, others) && is_labelled(table, row, AVERAGE);
+    return is_average ? "average" : NULL;
 }
 
 // A spreadsheet's row of totals would pass for one more observation. It is the first row, or among
@@ -110,11 +152,11 @@ static kc_status check_for_total(const Table *table, int column, const double *v
     enum { LAST_ROWS = 4 };
     const int64_t rows = table_row_count(table);
     for (int64_t i = 0; i < rows; i = MAX(i + 1, rows - LAST_ROWS)) {
-        const TableRow row = table_row(table, i);
-        const char *statistic = i == 0 ? statistic_of(&row, values[0], values + 1, rows - 1)
-                                       : statistic_of(&row, values[i], values, i);
+        const Tally others = i == 0 ? tally(values + 1, rows - 1) : tally(values, i);
+        const char *statistic = statistic_of(table, i, values[i], others);
         if (!statistic)
             continue;
+        const TableRow row = table_row(table, i);
         g_autofree char *problem = g_strdup_printf("is the %s of the rows %s it; delete this row",
                                                    statistic, i == 0 ? "below" : "above");
         return table_fail_at(table_header(table), &row, column, problem, error);
