@@ -12,6 +12,7 @@ typedef struct {
     const Results *results;
     double *chance_of; // [most + 1], the posterior of K.
     int most;
+    bool has_density; // --keep may have left it out.
 } Clusters;
 
 static const kc_variable *find_variable(const kc_fit *fit, const char *name) {
@@ -24,7 +25,7 @@ static const kc_variable *find_variable(const kc_fit *fit, const char *name) {
 static kc_status tabulate_clusters(Arena *arena, Clusters *clusters, const kc_fit *fit,
                                    kc_error *error) {
     const int64_t length = (int64_t)kc_fit_run(fit)->chains * kc_fit_run(fit)->draws;
-    const int components = (int)find_variable(fit, "pi")->dims[0];
+    const int components = (int)find_variable(fit, "occupied")->dims[0];
     double *draws = ARENA_NEW(arena, double, length);
     TRY(kc_fit_draws(fit, "K", draws, error));
     for (int64_t i = 0; i < length; i++) {
@@ -63,7 +64,9 @@ static void print_clusters(Arena *arena, const void *context,
     }
     table_print(table);
     if (!clusters->results->variables && !clusters->results->shows_all)
-        puts("\nSee the density with --variables dens, and the components too with --all.");
+        puts(clusters->has_density
+                 ? "\nSee the density with --variables dens, and the components too with --all."
+                 : "\nSee the components with --all.");
     putchar('\n');
 }
 
@@ -83,7 +86,8 @@ kc_status mixture_annex(Arena *arena, const kc_fit *fit, Results *results, kc_er
         return KC_OK;
     Clusters *clusters = ARENA_NEW(arena, Clusters, 1);
     clusters->results = results;
-    results->headline = find_variable(fit, "alpha") ? HEADLINE : HEADLINE + 1;
+    clusters->has_density = find_variable(fit, "dens") != NULL;
+    results->headline = HEADLINE;
     results->annex = (Annex){print_clusters, put_clusters, clusters};
     return tabulate_clusters(arena, clusters, fit, error);
 }

@@ -62,6 +62,7 @@ static kc_status summarise(Cli *cli, const Results *results, const kc_fit *fit, 
     TRY(kc_fit_summarise(fit, &results->summary, &summary, error));
     arena_adopt(cli->arena, summary, (GDestroyNotify)kc_summary_free);
     progress_clear();
+    summary_warn_of_unknown(summary, (const char *const *)results->variables);
     if (results->json)
         summary_print_json(cli->arena, summary, results);
     else

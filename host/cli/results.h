@@ -20,7 +20,8 @@ typedef struct {
     bool shows_all;
     bool json;
     kc_data *observed; // If it has a column x, the table shows that beside x_rep. May be NULL.
-    const char *const *headline; // The table's default variables, up to a NULL; or NULL for all.
+    // The table's default variables, which the fit may lack, up to a NULL; or NULL for all.
+    const char *const *headline;
     Annex annex;
 } Results;
 

@@ -13,20 +13,23 @@ bool summary_row_is(const kc_summary_row *row, const char *name) {
 GPtrArray *summary_pick_rows(Arena *arena, const kc_summary *summary, const char *const *names) {
     GPtrArray *rows = arena_list(arena);
     GHashTable *picked = arena_map(arena);
-    for (; names && *names; names++) {
-        bool is_known = false;
+    for (; names && *names; names++)
         for (int64_t i = 0; i < summary->row_count; i++) {
             void *row = (void *)&summary->rows[i];
-            if (!summary_row_is(row, *names))
-                continue;
-            is_known = true;
-            if (g_hash_table_add(picked, row))
+            if (summary_row_is(row, *names) && g_hash_table_add(picked, row))
                 g_ptr_array_add(rows, row);
         }
+    return rows->len > 0 ? rows : NULL;
+}
+
+void summary_warn_of_unknown(const kc_summary *summary, const char *const *names) {
+    for (; names && *names; names++) {
+        bool is_known = false;
+        for (int64_t i = 0; i < summary->row_count && !is_known; i++)
+            is_known = summary_row_is(&summary->rows[i], *names);
         if (!is_known)
             print_warning("--variables: the fit has no %s", *names);
     }
-    return rows->len > 0 ? rows : NULL;
 }
 
 void summary_print_warnings(const kc_summary *summary) {

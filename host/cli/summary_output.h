@@ -8,8 +8,11 @@ void summary_print_text(Arena *arena, const kc_summary *summary, const Results *
 void summary_print_json(Arena *arena, const kc_summary *summary, const Results *results);
 
 // The rows (of kc_summary_row) that the names pick, in the order of the names; NULL if they pick
-// none. A name that picks none is only a warning, since the run is over by now.
+// none.
 GPtrArray *summary_pick_rows(Arena *arena, const kc_summary *summary, const char *const *names);
+
+// A name that picks no row is only a warning, since the run is over by now.
+void summary_warn_of_unknown(const kc_summary *summary, const char *const *names);
 
 // Whether the row is this variable or element, or an element of this variable.
 bool summary_row_is(const kc_summary_row *row, const char *name);

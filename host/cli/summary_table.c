@@ -183,9 +183,9 @@ static void add_group(const Layout *layout, const Group *group, int64_t shown) {
 void summary_print_table(Arena *arena, const kc_summary *summary, const Results *results) {
     const GPtrArray *picked = summary_pick_rows(arena, summary, results->variables);
     const GPtrArray *rows = picked ? picked : default_rows(arena, summary, results);
-    const GPtrArray *groups = group_rows(arena, rows);
-    if (rows->len == 0)
+    if (!rows || rows->len == 0)
         return;
+    const GPtrArray *groups = group_rows(arena, rows);
 
     Layout layout = {arena, summary, table_new(arena, ""),
                      .median_before = median_position(summary)};

@@ -71,8 +71,9 @@ static bool has_variable(const kc_fit *fit, const char *name, kc_role role, int 
     return variable && variable->info.role == role && variable->info.rank == rank;
 }
 
-// A Stan program may use the same names, but then the fit has a log density.
+// These two are kept whatever else is. A Stan program may use the same names, but then the fit has
+// a log density.
 bool kc_fit_is_mixture(const kc_fit *fit) {
     return !fit_statistic(fit, "lp") && has_variable(fit, "K", KC_TRANSFORMED, 0) &&
-           has_variable(fit, "pi", KC_PARAMETER, 1) && has_variable(fit, "dens", KC_TRANSFORMED, 1);
+           has_variable(fit, "occupied", KC_TRANSFORMED, 1);
 }

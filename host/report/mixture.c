@@ -17,9 +17,10 @@ static const char *data_name(const kc_fit *fit) {
 }
 
 // A fit that does not hold its grid may still have it as the density's labels.
-static Axis grid_axis(const kc_fit *fit, const Group *density) {
-    const int64_t points = density->variable->columns;
+static Axis grid_axis(const kc_fit *fit) {
+    const Variable *density = fit_variable(fit, "dens");
     const kc_grid grid = fit->inputs.grid;
+    const int64_t points = density ? density->columns : grid.points;
     Axis axis = {{grid.from, grid.to}, data_name(fit), .is_tight = true};
     if (grid.points != points && fit->labels->len == points)
         axis.extent = (Extent){g_ascii_strtod(fit->labels->pdata[0], NULL),
@@ -52,7 +53,7 @@ static void draw_density(Figure *figure, const Subject *subject, const char *hea
     const Group *density = subject_group(subject, "dens");
     const int64_t points = density->variable->columns;
     const Interval *band = element_intervals(arena, density->elements, 1, points);
-    Frame frame = {heading, .height = HEIGHT, .x = grid_axis(subject->fit, density),
+    Frame frame = {heading, .height = HEIGHT, .x = grid_axis(subject->fit),
                    .y = {{0, 0}, "density", .is_grounded = true}};
     const Extent grid = frame.x.extent;
     const kc_array *observed = fit_observed(subject->fit, "y");
@@ -74,7 +75,7 @@ static kc_status draw_clusters(Figure *figure, const Subject *subject, const cha
     g_autoptr(Arena) scratch = arena_new();
     Draws draws;
     TRY(draws_read(subject->fit, fit_variable(subject->fit, "K"), 0, scratch, &draws, error));
-    const int64_t components = fit_variable(subject->fit, "pi")->columns;
+    const int64_t components = fit_variable(subject->fit, "occupied")->columns;
     double *chances = ARENA_NEW(scratch, double, components);
     for (int64_t i = 0; i < draws.length; i++)
         if (draws.values[i] >= 1 && draws.values[i] <= (double)components)
@@ -167,7 +168,7 @@ static kc_status draw_components(Figure *figure, const Subjects *subjects, const
     g_autoptr(Arena) arena = arena_new();
     const kc_fit *fit = subject->fit;
     const Variable *mu = fit_variable(fit, "mu");
-    const Axis grid = grid_axis(fit, subject_group(subject, "dens"));
+    const Axis grid = grid_axis(fit);
     Sample weights, means;
     TRY(read_sample(arena, fit, fit_variable(fit, "pi"), &weights, error));
     draw_weights(figure, weights, subject_heading(arena, subjects, subject, "Weights in order"));
@@ -188,12 +189,14 @@ kc_status add_mixtures(Page *page, const Subjects *subjects, kc_error *error) {
                                  "Light components add to K but hardly to the density. A tight "
                                  "patch of points is a cluster that most draws agree on.");
     for (const Subject *at = subjects->at; at < subjects->at + subjects->count; at++) {
-        if (!kc_fit_is_mixture(at->fit) || !subject_group(at, "dens") || !subject_group(at, "pi"))
+        if (!kc_fit_is_mixture(at->fit))
             continue;
-        draw_density(mixture, at, subject_heading(arena, subjects, at, "Density"));
+        if (subject_group(at, "dens"))
+            draw_density(mixture, at, subject_heading(arena, subjects, at, "Density"));
         TRY(draw_clusters(mixture, at, subject_heading(arena, subjects, at, "Occupied components"),
                           error));
-        TRY(draw_components(weights, subjects, at, error));
+        if (subject_group(at, "pi"))
+            TRY(draw_components(weights, subjects, at, error));
     }
     page_add_figure(page, mixture);
     page_add_figure(page, weights);

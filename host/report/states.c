@@ -7,18 +7,22 @@ enum { HEIGHT = 230, MOST_SERIES = 4, MOST_NAMED_SERIES = 12, MOST_PARTS = 8 };
 // With several series, each variable has the series as its first index.
 typedef struct {
     const Subject *subject;
-    const Group *variance, *states, *forecast; // The last two may be NULL.
-    const kc_array *observed;                  // [series][time], or NULL.
+    const Group *states, *forecast; // Either may be NULL.
+    const kc_array *observed;       // [series][time], or NULL.
     int64_t series, times, parts, horizon;
     double first_time, time_step;
 } Model;
 
-// A Stan program may use the same names, but then the fit has a log density.
-static bool is_dlm(const kc_fit *fit) {
+// Zero unless the fit is of a dynamic linear model. An old one holds no inputs, and one that kept
+// only some variables may lack V. A Stan program may use that name, but its fit has a log density.
+static int64_t count_series(const kc_fit *fit) {
     const Variable *variance = fit_variable(fit, "V");
-    return !fit_statistic(fit, "lp") && variance && variance->columns > 0 &&
-           variance->info.role == KC_PARAMETER;
+    if (variance && variance->info.role == KC_PARAMETER && !fit_statistic(fit, "lp"))
+        return variance->columns;
+    return fit->inputs.parts->len > 0 ? fit->inputs.series->len : 0;
 }
+
+static bool is_dlm(const kc_fit *fit) { return count_series(fit) > 0; }
 
 bool is_in_states_figure(const Subject *subject, const Group *group) {
     return is_dlm(subject->fit) &&
@@ -28,13 +32,12 @@ bool is_in_states_figure(const Subject *subject, const Group *group) {
 static Model describe_model(const Page *page, const Subject *subject) {
     const kc_report_options *options = &page->options;
     Model model = {subject,
-                   subject_group(subject, "V"),
                    subject_group(subject, "state"),
                    subject_group(subject, "forecast"),
                    fit_observed(subject->fit, "y"),
+                   count_series(subject->fit),
                    .first_time = options->time_step > 0 ? options->first_time : 1,
                    .time_step = options->time_step > 0 ? options->time_step : 1};
-    model.series = model.variance->variable->columns;
     if (model.observed)
         model.times = array_length(model.observed) / model.series;
     if (model.states) {

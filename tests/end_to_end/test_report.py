@@ -29,6 +29,7 @@ LEVELS = [0.05, 0.25, 0.5, 0.75, 0.95]
 PLAYERS = pd.read_csv(ROOT / "models/baseball/baseball.csv")
 NILE = ROOT / "models/investment/nile.csv"
 GALAXIES = ROOT / "models/galaxies/galaxies.csv"
+GALAXY_OPTIONS = "--preset", "galaxy", "--chains", 8, "--draws", 50, "--seed", 1
 
 
 def stored(fit, name, group="posterior"):
@@ -351,8 +352,7 @@ def test_bad_options_are_named(kilochain, baseball, tmp_path, options, message):
 @pytest.fixture(scope="module")
 def galaxies(kilochain, tmp_path_factory):
     fit = tmp_path_factory.mktemp("galaxies") / "fit.zarr"
-    options = "--preset galaxy --chains 8 --draws 50 --seed 1"
-    kilochain.run("mixture", GALAXIES, *options.split(), "--output", fit)
+    kilochain.run("mixture", GALAXIES, *GALAXY_OPTIONS, "--output", fit)
     return fit
 
 
@@ -395,6 +395,32 @@ def test_a_fit_that_holds_no_inputs_is_still_drawn(kilochain, galaxies, tmp_path
     density = report(kilochain, tmp_path, fit).panels("mixture")[0]
     grid = np.linspace(8, 35, 271)
     assert_fan(density, of_class(density, "fan")[0], grid, quantiles(galaxies, "dens"))
+
+
+def test_a_mixture_is_shown_whatever_it_keeps(kilochain, galaxies, tmp_path):
+    run = "mixture", GALAXIES, *GALAXY_OPTIONS
+    whole = report(kilochain, tmp_path, galaxies)
+    density, clusters = map(ElementTree.tostring, whole.panels("mixture"))
+    for keep, figure, panels in [
+        ("dens", "mixture", [density, clusters]),
+        ("K", "mixture", [clusters]),
+        ("pi,mu", "weights", list(map(ElementTree.tostring, whole.panels("weights")))),
+    ]:
+        fit = tmp_path / f"{keep}.zarr"
+        result = kilochain.run(*run, "--keep", keep, "--output", fit)
+        assert "probability" in result.stdout and "--variables:" not in result.stderr
+        page = report(kilochain, tmp_path, fit)
+        assert list(map(ElementTree.tostring, page.panels(figure))) == panels
+
+
+def test_states_are_shown_without_their_variances(kilochain, tmp_path):
+    fit, options = tmp_path / "fit.zarr", "--column flow --states --draws 50 --keep state"
+    result = kilochain.run("dlm", NILE, *options.split(), "--output", fit)
+    assert "--variables:" not in result.stderr
+    assert "the fit has no V" in kilochain.run("summary", fit, "--variables", "V").stderr
+    (level,) = report(kilochain, tmp_path, fit).panels("states")
+    states = quantiles(fit, "state").reshape(len(LEVELS), -1)
+    assert_fan(level, of_class(level, "fan")[0], np.arange(1, 101), states)
 
 
 def test_states_lie_over_the_data_of_their_own_series(kilochain, tmp_path):

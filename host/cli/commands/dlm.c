@@ -153,15 +153,9 @@ static kc_status smooth(Cli *cli, const Job *job, kc_error *error) {
 
 // The states have a table of their own.
 static kc_status sample(Cli *cli, Job *job, kc_error *error) {
-    const char *headline[4] = {"V"};
-    int count = 1;
-    for (int part = 0; part < job->names.parts.count && count == 1; part++)
-        if (!job->names.parts.part[part].is_static)
-            headline[count++] = "W";
-    if (job->options.horizon > 0)
-        headline[count] = "forecast";
+    static const char *const HEADLINE[] = {"V", "W", "forecast", NULL};
     Results results = job->results;
-    results.headline = headline;
+    results.headline = HEADLINE;
     results.annex = dlm_annex(&job->names);
     return results_produce(cli, &results, make_fit, job, error);
 }
