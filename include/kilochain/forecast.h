@@ -71,7 +71,8 @@ typedef struct {
     const int64_t *offsets; // [rows] or NULL: the seconds by which clocks were ahead of UTC.
 } kc_series_table;
 
-// Uses the options' frequency and start. Options may be NULL.
+// Uses the options' frequency and start. Options may be NULL. As in a file, a column such as `hour`
+// that counts as a clock does is left out, unless it is the only one.
 KC_API kc_status kc_series_from_table(const kc_series_table *table,
                                       const kc_series_options *options, kc_series **series,
                                       kc_error *error);

@@ -159,6 +159,8 @@ TEST(Series, DatesAsPeopleWriteThem) {
               "B; y@2020-01-02:1,2,3");
     EXPECT_EQ(read_text("Date;Time;y\n31.12.2020;23:00:00;1\n01.01.2021;00:00:00;2\n"),
               "h; y@2020-12-31 23:00:00:1,2");
+    EXPECT_EQ(read_text("t,y\nNov-68,1\nDec-68,2\nJan-69,3\n"), "M; y@1968-11-01:1,2,3");
+    EXPECT_EQ(read_text("t,y\nNov-99,1\nDec-99,2\nJan-00,3\n"), "M; y@1999-11-01:1,2,3");
     // The hour that comes twice when the clocks go back.
     EXPECT_EQ(read_text("t,y\n2020-10-25 02:00+02:00,1\n2020-10-25 02:00+01:00,2\n"
                         "2020-10-25 03:00+01:00,3\n"),

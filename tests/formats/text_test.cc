@@ -230,9 +230,9 @@ TEST(Columns, OfASeriesFollowItsDates) {
                 HasSubstr("1 2 4:2: this time is not one step after that on line 3"));
     EXPECT_EQ(series_of("d,y\nFeb-20,2\nMar-20,4\nJan-20,1\n"), "1 2 4");
     EXPECT_THAT(series_of("d,y\nApr-20,4\nFeb-20,2\nJan-20,1\n"), HasSubstr("1 2 4:2: "));
-    // strptime puts 68 in 2068 and 69 in 1969; the second file has days, and no years.
-    for (const string rows : {"Nov-68,1\nDec-68,2\nJan-69,4\n", "Dec-30,1\nDec-31,2\nJan-01,4\n"})
-        EXPECT_THAT(series_of("d,y\n" + rows), HasSubstr("1 2 4: its dates have no year of four"));
+    EXPECT_EQ(series_of("d,y\nJan-69,4\nNov-68,1\nDec-68,2\n"), "1 2 4");
+    EXPECT_THAT(series_of("d,y\nDec-30,1\nDec-31,2\nJan-01,4\n"), // Days, with no years.
+                HasSubstr("1 2 4: its dates have no year of four digits"));
     EXPECT_THAT(series_of("d,y\n2020-01-02,4\n2020-01-01,2\n2020-01-02,1\n"),
                 HasSubstr("4 2 1:4: this time repeats that on line 2"));
     EXPECT_THAT(series_of("d,y\n2020-01-01,1\n2020-01-02,2\nSource: us,\n"),

@@ -31,7 +31,7 @@ static kc_status list_moments(const kc_series_table *table, GArray *moments, kc_
             return FAIL(error, KC_BAD_INPUT,
                         "the time in row %u of the table is missing or out of range", row + 1);
         g_array_index(moments, Moment, row) =
-            (Moment){{time + offset, offset, table->time_kind, ORDER_PLAIN},
+            (Moment){{time + offset, offset, table->time_kind, ORDER_PLAIN, false},
                      (uint32_t)series,
                      row,
                      .line = row + 1};
@@ -44,10 +44,11 @@ static kc_status append_columns(const kc_series_table *table, const GArray *mome
     const Moment *at = moments->len > 0 ? (const Moment *)moments->data : NULL;
     for (int64_t s = 0; s < table->series_count; s++) {
         const float *column = table->values + s * table->rows;
-        if (table->series_count > 1 && describes_time(table->names[s], column, 1, table->rows, at))
+        const char *name = table->names[s] ? table->names[s] : "";
+        if (table->series_count > 1 && describes_time(name, column, 1, table->rows, at))
             continue;
         float *values = NULL;
-        TRY(series_append(set, table->names[s], at ? &at->timestamp.time : NULL,
+        TRY(series_append(set, name, at ? &at->timestamp.time : NULL,
                           at ? at[table->rows - 1].step + 1 : table->rows, &values, error));
         for (int64_t row = 0; row < table->rows; row++)
             values[at ? at[row].step : row] = column[at ? at[row].item : row];

@@ -60,7 +60,7 @@ static bool were_reversed(const Moment *moments, guint count) {
     return true;
 }
 
-// Without one, a date is easily misread: Dec-68 as later than Jan-69, or Dec-31 as a month of 2031.
+// Without one, a date is easily misread: Dec-31 as a month of 2031, or 31012020 as a count.
 static bool has_full_year(const Table *table, int column) {
     const int date = date_beside(table_header(table), column);
     const char *cell = table_row(table, 0).cells[date >= 0 ? date : column];

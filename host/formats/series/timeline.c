@@ -82,6 +82,38 @@ static kc_status settle_date_order(Timeline all, kc_error *error) {
     return KC_OK;
 }
 
+// Years of two digits lie on a circle, which strptime cuts between 68 and 69. It is cut instead
+// where the file has its longest run of absent years, and those after that go back a century.
+static void settle_centuries(Timeline all) {
+    enum { CENTURY = 100, FIRST_YEAR = 69 }; // Since 1900.
+    bool is_present[CENTURY + 1] = {0};      // A leap second may carry into 2069.
+    for (guint i = 0; i < all.count; i++)
+        if (all.at[i].timestamp.has_short_year)
+            is_present[split_time(all.at[i].timestamp.time).tm_year - FIRST_YEAR] = true;
+    int first = -1, last = 0, widest = 0, cut = 0;
+    for (int year = 0; year < CENTURY; year++) {
+        if (!is_present[year])
+            continue;
+        if (first < 0) {
+            first = year;
+        } else if (year - last > widest) {
+            widest = year - last;
+            cut = year;
+        }
+        last = year;
+    }
+    if (first < 0 || widest <= first + CENTURY - last)
+        return;
+    for (guint i = 0; i < all.count; i++) {
+        Timestamp *timestamp = &all.at[i].timestamp;
+        struct tm parts = split_time(timestamp->time);
+        if (timestamp->has_short_year && parts.tm_year - FIRST_YEAR >= cut) {
+            parts.tm_year -= CENTURY;
+            timestamp->time = timegm(&parts);
+        }
+    }
+}
+
 // When the clocks change, hours stay even in UTC, and days stay even by the clock.
 static kc_time_kind settle_zones(Timeline all) {
     const Timestamp first = all.at[0].timestamp;
@@ -179,6 +211,7 @@ static kc_status number_steps(Timeline series, const Calendar *calendar, kc_erro
 kc_status timeline_sort(GArray *moments, const char *path, Calendar *calendar, kc_error *error) {
     const Timeline all = {(Moment *)moments->data, moments->len, path};
     TRY(settle_date_order(all, error));
+    settle_centuries(all);
     calendar->kind = settle_zones(all);
     g_array_sort(moments, compare_moments); // Stable, so a duplicate is named by its later line.
     const int64_t gap = usual_gap(all);

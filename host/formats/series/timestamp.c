@@ -96,6 +96,7 @@ bool timestamp_parse(const char *text, Timestamp *timestamp) {
         if (!rest || !read_clock(rest, &parts, timestamp))
             continue;
         timestamp->order = DATES[i].order;
+        timestamp->has_short_year = strstr(DATES[i].format, "%y") != NULL;
         if (timestamp->order == ORDER_MONTH_FIRST && parts.tm_mday <= 12)
             timestamp->order = parts.tm_mday == parts.tm_mon + 1 ? ORDER_PLAIN : ORDER_AMBIGUOUS;
         return true;

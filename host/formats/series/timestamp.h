@@ -13,10 +13,11 @@ typedef enum {
 } DateOrder;
 
 typedef struct {
-    int64_t time;   // As the clock showed it.
-    int32_t offset; // Of that clock from UTC, in seconds.
-    uint8_t kind;   // A kc_time_kind; KC_TIMES_UTC where the text names a zone.
-    uint8_t order;  // A DateOrder.
+    int64_t time;        // As the clock showed it.
+    int32_t offset;      // Of that clock from UTC, in seconds.
+    uint8_t kind;        // A kc_time_kind; KC_TIMES_UTC where the text names a zone.
+    uint8_t order;       // A DateOrder.
+    bool has_short_year; // Of two digits, and so read as one from 1969 to 2068.
 } Timestamp;
 
 // Whole numbers are numbered times, but for those that spell a date: 20240131 and 202401.
