@@ -49,9 +49,9 @@ static kc_status reduce_terms(const kc_fit *fit, const Variable *variable,
     const int64_t length = fit_length(fit), count = variable->columns;
     device_prepare(device, LOO);
     g_autoptr(Arena) scratch = arena_new();
-    LooArgs args = {.shape = split_shape(&fit->run), .room = 8 * chunks_of(length, 8)};
-    args.work_size = MAX(series_work_size(&args.shape),
-                         8 * chunks_of(LEAST_GRID + (int64_t)sqrt((double)length), 8));
+    LooArgs args = {.shape = split_shape(&fit->run), .room = round_up(length, 8)};
+    args.work_size =
+        MAX(series_work_size(&args.shape), round_up(LEAST_GRID + (int64_t)sqrt((double)length), 8));
     const size_t bytes = sizeof(double) * (2 * args.room + args.work_size);
     const int64_t batch = columns_per_batch(device_traits(device), length, bytes, count);
     args.twiddles = split_twiddles(device, scratch, &args.shape);

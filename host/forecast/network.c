@@ -1,5 +1,7 @@
 #include "host/forecast/network.h"
 
+#include "host/base/rounding.h"
+
 #define LAYERS "kernels/forecast/layers.c"
 #define HEAD "kernels/forecast/head.c"
 
@@ -7,8 +9,6 @@ enum { ELEMENTWISE_THREADS = 256, WINDOW_THREADS = 64 };
 
 // Speeds up the biases, which hold what all windows share and so cannot overfit.
 static const float ANCHORED_CONSTANT = 4;
-
-static int64_t blocks_for(int64_t count, int size) { return (count + size - 1) / size; }
 
 // A GPU's thread waits for memory at each of its items in turn, so there it has just one. A core
 // needs thousands to repay its waking.
@@ -21,7 +21,7 @@ static int rows_per_block(const Device *device) {
 }
 
 Grid elementwise_grid(const Device *device, int64_t count) {
-    return (Grid){blocks_for(count, elements_per_block(device)), ELEMENTWISE_THREADS};
+    return (Grid){divide_up(count, elements_per_block(device)), ELEMENTWISE_THREADS};
 }
 
 Grid window_grid(int64_t windows) { return (Grid){windows, WINDOW_THREADS}; }
@@ -183,7 +183,7 @@ static void rectify(const Network *network, int l, Kernel *kernel, bool is_train
                         is_training ? network->dropout : (Dropout){0}};
     args.dropout.seed += l;
     device_launch(network->device, kernel,
-                  (Grid){blocks_for(args.rows, args.rows_per_block), ELEMENTWISE_THREADS}, &args);
+                  (Grid){divide_up(args.rows, args.rows_per_block), ELEMENTWISE_THREADS}, &args);
 }
 
 // Forwards without a gradient, backwards with one.
@@ -207,7 +207,7 @@ static void normalise(const Network *network, int l, float *weights, float *grad
         .moments = layer->moments,
     };
     device_launch(network->device, gradient ? network->normalise_backward : network->normalise,
-                  (Grid){blocks_for(width, COLUMNS_PER_BLOCK), COLUMNS_PER_BLOCK}, &args);
+                  (Grid){divide_up(width, COLUMNS_PER_BLOCK), COLUMNS_PER_BLOCK}, &args);
 }
 
 // Rows beyond `count` keep the inputs that they had.

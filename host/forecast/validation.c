@@ -7,6 +7,7 @@
 //   4. From that average, train on everything while the rate falls to zero.
 #include <math.h>
 
+#include "host/base/rounding.h"
 #include "host/forecast/prediction.h"
 #include "host/forecast/training.h"
 
@@ -67,7 +68,7 @@ static kc_status draw_sample(const Trainer *trainer, DrawArgs draw, Sample *samp
     int64_t origins = 0;
     TRY(device_download(device, &origins, draw.before + draw.range_count, sizeof origins, error));
     const int64_t rows = trainer->network->rows;
-    draw.count = (MIN(SAMPLE_WINDOWS, 4 * origins) + rows - 1) / rows * rows;
+    draw.count = round_up(MIN(SAMPLE_WINDOWS, 4 * origins), rows);
     draw.windows = DEVICE_NEW(device, trainer->arena, Window, draw.count);
     draw.step = device_clone(device, trainer->arena, &(int64_t){-1}, 1, sizeof(int64_t));
     trainer_draw(trainer, &draw);

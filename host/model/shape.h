@@ -2,6 +2,7 @@
 #ifndef KILOCHAIN_MODEL_SHAPE_H
 #define KILOCHAIN_MODEL_SHAPE_H
 
+#include "host/base/rounding.h"
 #include "host/model/code.h"
 
 // One warp a tile, several, or a block a chain. The team is 1 unless the density has code for one.
@@ -16,7 +17,7 @@ static inline const ModelCode *model_code(const Density *density, TileShape shap
 }
 
 static inline int64_t tile_count(TileShape shape, int64_t chains) {
-    return (chains + shape.lanes - 1) / shape.lanes;
+    return divide_up(chains, shape.lanes);
 }
 
 #endif

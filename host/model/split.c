@@ -1,5 +1,6 @@
 #include "host/model/split.h"
 
+#include "host/base/rounding.h"
 #include "host/model/rows.h"
 #include "host/model/shape.h"
 
@@ -62,7 +63,7 @@ struct Splitter {
     RowsArgs rows;
 };
 
-static int pieces(int64_t length, int64_t size) { return (int)((length + size - 1) / size); }
+static int pieces(int64_t length, int64_t size) { return (int)divide_up(length, size); }
 
 // Nothing here depends on the threads, for it fixes the order of sums.
 static int count_parts(const Splitter *s, const SplitLayout *layout) {

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "host/base/rounding.h"
+
 enum { MAX_RANK = 256, MAX_DIRECTION_VALUES = 1 << 22, PILOT_ROWS = 15, LEAST_PIECES = 16 };
 
 // A row counts for no more than one whose squared length is this many times the median.
@@ -43,7 +45,7 @@ void metric_copy(Metric *to, const Metric *from, int dimension) {
 
 // The factors are measured times, in the unit of a model's operations.
 static double direction_operations(int rank, int dimension) {
-    const int padded = (rank + DIRECTIONS_AT_ONCE - 1) / DIRECTIONS_AT_ONCE * DIRECTIONS_AT_ONCE;
+    const int padded = (int)round_up(rank, DIRECTIONS_AT_ONCE);
     return 3.2 * padded * dimension;
 }
 
@@ -180,7 +182,7 @@ PoolMixing pool_mixing(const Pool *pool) {
     g_autoptr(Arena) arena = arena_new();
     const Matrix positions = pool->positions;
     const int chains = positions.rows / pool->draws;
-    const int cuts = MIN((LEAST_PIECES + chains - 1) / chains, pool->draws), pieces = chains * cuts;
+    const int cuts = MIN((int)divide_up(LEAST_PIECES, chains), pool->draws), pieces = chains * cuts;
     const int length = pool->draws / cuts;
     double *between = ARENA_NEW(arena, double, positions.columns);
     double *total = ARENA_NEW(arena, double, positions.columns);

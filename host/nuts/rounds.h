@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "host/base/rounding.h"
 #include "host/nuts/metric.h"
 #include "host/nuts/sampler.h"
 
@@ -105,7 +106,7 @@ static inline double typical_margin(const Warmup *warmup) {
 
 // Iterations in which these chains make this many draws together, but at least `least`.
 static inline int iterations_for(int draws, int chains, int least) {
-    return MAX((draws + chains - 1) / chains, least);
+    return MAX((int)divide_up(draws, chains), least);
 }
 
 // A leapfrog step's arithmetic, with the sampler's own work counted as what would take as long.

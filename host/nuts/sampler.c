@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "host/base/numerals.h"
+#include "host/base/rounding.h"
 #include "host/chains/task.h"
 #include "host/model/shape.h"
 #include "host/nuts/feed.h"
@@ -11,7 +12,7 @@
 
 // With room for any device's padding.
 static int64_t vector_slots(const Density *density) {
-    return (MAX(density->dimension, 1) + WIDEST_PACK - 1) / WIDEST_PACK * WIDEST_PACK;
+    return round_up(MAX(density->dimension, 1), WIDEST_PACK);
 }
 
 char *sampler_source(const Density *density, const DeviceTraits *traits, TileShape shape,
@@ -154,10 +155,10 @@ void sampler_convert(Sampler *sampler, double *rows, int64_t count, Conversion c
         return;
     const TileShape shape = sampler->shape;
     const int64_t tiles = own_grid(sampler).blocks;
-    const int64_t rows_per_block = (tile_count(shape, count) + tiles - 1) / tiles * shape.lanes;
+    const int64_t rows_per_block = divide_up(tile_count(shape, count), tiles) * shape.lanes;
     const ConvertArgs args = {sampler->args.metric, rows,      sampler->scratch, count,
                               rows_per_block,       conversion};
-    const Grid grid = {(count + rows_per_block - 1) / rows_per_block, shape.lanes * shape.team};
+    const Grid grid = {divide_up(count, rows_per_block), shape.lanes * shape.team};
     device_launch(sampler->device, sampler->convert, grid, &args);
 }
 

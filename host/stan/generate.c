@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "host/base/clock.h"
+#include "host/base/rounding.h"
 #include "host/ir/compile.h"
 #include "host/model/shape.h"
 
@@ -88,7 +89,7 @@ static kc_status launch_paced(Generation *generation, GenerateArgs args, Stint s
         TRY(pacer_launch(pacer, kernel, grid, &args, stint.phase, done, error));
         done = stint.done_before +
                (stint.done_after - stint.done_before) * (double)rows->end_row / (double)length;
-        const int64_t steps = (rows->end_row - rows->first_row + step - 1) / step;
+        const int64_t steps = divide_up(rows->end_row - rows->first_row, step);
         TRY(pacer_end(pacer, (int)steps, stint.phase, done, error));
     }
     return KC_OK;

@@ -27,13 +27,13 @@ SplitShape split_shape(const kc_run *run) {
 
 int64_t series_work_size(const SplitShape *shape) {
     const int64_t transform = shape->side_by_side * shape->padded;
-    return 8 * chunks_of(transform + 3 * shape->span + MAX(shape->padded, shape->rows), 8);
+    return round_up(transform + 3 * shape->span + MAX(shape->padded, shape->rows), 8);
 }
 
 int64_t columns_per_batch(const DeviceTraits *traits, int64_t length, size_t bytes, int64_t count) {
     enum { VALUES_PER_THREAD = 1 << 14, MAX_VALUES = 1 << 27 };
     const int64_t threads = (int64_t)traits->info.processors * traits->max_team;
-    const int64_t busy = threads * chunks_of(VALUES_PER_THREAD, length);
+    const int64_t busy = threads * divide_up(VALUES_PER_THREAD, length);
     const int64_t room =
         MIN((int64_t)(traits->info.memory_bytes / 10 / bytes), MAX_VALUES / length);
     return MAX(MIN(MIN(busy, room), count), 1);
@@ -48,7 +48,7 @@ static int64_t batch_columns(const DeviceTraits *traits, const Batch *batch, int
 }
 
 static Grid chunk_grid(int64_t count) {
-    return reduce_grid(chunks_of(count, REDUCE_CHUNK), MIN(count, REDUCE_CHUNK));
+    return reduce_grid(divide_up(count, REDUCE_CHUNK), MIN(count, REDUCE_CHUNK));
 }
 
 const double *split_twiddles(Device *device, Arena *arena, const SplitShape *shape) {
@@ -146,7 +146,7 @@ static kc_status reduce_window(const kc_fit *fit, const Reduction *reduction, Ba
         device_launch(device, device_kernel(device, MIXING, "reduce_mixing"),
                       reduce_grid(SERIES_COUNT * batch->columns, batch->shape.length), batch);
         device_launch(device, device_kernel(device, MIXING, "reduce_screen"),
-                      (Grid){chunks_of(batch->shape.chains, SCREEN_CHUNK), SCREEN_CHUNK}, batch);
+                      (Grid){divide_up(batch->shape.chains, SCREEN_CHUNK), SCREEN_CHUNK}, batch);
         TRY(device_finish(device, error));
     }
     batch->columns = most;

@@ -2,6 +2,7 @@
 #ifndef KILOCHAIN_SUMMARY_REDUCE_H
 #define KILOCHAIN_SUMMARY_REDUCE_H
 
+#include "host/base/rounding.h"
 #include "host/fit/fit.h"
 #include "kernels/reduce/batch.h"
 #include "kilochain/summary.h"
@@ -47,9 +48,6 @@ const double *split_twiddles(Device *device, Arena *arena, const SplitShape *sha
 // Of `count` columns that take `bytes` of scratch each: enough to give every thread work, which on
 // a CPU keeps the scratch in the cache, and never more than fit in a tenth of the memory.
 int64_t columns_per_batch(const DeviceTraits *traits, int64_t length, size_t bytes, int64_t count);
-
-// The blocks that take `count` items, `size` each.
-static inline int64_t chunks_of(int64_t count, int64_t size) { return (count + size - 1) / size; }
 
 // Blocks of whole warps, with a thread for every eight of each block's items.
 static inline Grid reduce_grid(int64_t blocks, int64_t items) {

@@ -13,7 +13,7 @@ static kc_status find_statistic(const kc_fit *fit, const char *name, Arena *aren
 }
 
 static Grid totals_grid(int64_t length) {
-    return reduce_grid(chunks_of(length, TOTALS_CHUNK), MIN(length, TOTALS_CHUNK));
+    return reduce_grid(divide_up(length, TOTALS_CHUNK), MIN(length, TOTALS_CHUNK));
 }
 
 kc_status reduce_sampler(const kc_fit *fit, kc_summary *summary, kc_error *error) {
@@ -69,7 +69,7 @@ static kc_status reduce_likelihood(const kc_fit *fit, const Variable *variable, 
         device_launch(device, log_mean, reduce_grid(width, length),
                       &(LikelihoodArgs){columns, width, length, means + done});
         device_launch(device, device_kernel(device, TOTALS, "reduce_row_sums"),
-                      (Grid){chunks_of(length, ROW_SUMS_CHUNK), ROW_SUMS_CHUNK},
+                      (Grid){divide_up(length, ROW_SUMS_CHUNK), ROW_SUMS_CHUNK},
                       &(LikelihoodArgs){columns, width, length, sums});
         TRY(device_finish(device, error));
     }

@@ -6,6 +6,7 @@
 
 #include "host/base/decimal.h"
 #include "host/base/memory.h"
+#include "host/base/rounding.h"
 #include "host/formats/table/splitter.h"
 
 typedef struct {
@@ -116,10 +117,10 @@ static kc_status read_header(Reader *reader, const TextLine *line, kc_error *err
                     chain->path, line->number);
 
     const int64_t thin = MAX(chain_count(chain, "thin", 1), 1);
-    chain->promised = (chain_count(chain, "num_samples", 0) + thin - 1) / thin;
+    chain->promised = divide_up(chain_count(chain, "num_samples", 0), thin);
     if (chain_is_hmc(chain) && (chain_setting_is(chain, "save_warmup", "true") ||
                                 chain_setting_is(chain, "save_warmup", "1")))
-        reader->warmup_left = (chain_count(chain, "num_warmup", 0) + thin - 1) / thin;
+        reader->warmup_left = divide_up(chain_count(chain, "num_warmup", 0), thin);
     return KC_OK;
 }
 
