@@ -75,8 +75,8 @@ int main(int argc, char **argv) {
 
     // Ctrl-C also reaches a compiler that we started, whose failure is then not the news.
     if (status == KC_INTERRUPTED || interrupt_has_come()) {
-        fprintf(stderr, "kilochain: %s\n",
-                status == KC_INTERRUPTED ? error.message : "interrupted");
+        const bool is_news = status == KC_INTERRUPTED || progress_reached_saving();
+        fprintf(stderr, "kilochain: %s\n", is_news ? error.message : "interrupted");
         interrupt_set_reported();
         return EXIT_INTERRUPTED;
     }

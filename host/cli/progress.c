@@ -20,7 +20,7 @@ static struct {
     char phase[64];
     double phase_start, last_drawn;
 } bar;
-static bool draws_are_unstored;
+static bool has_saved, draws_are_unstored;
 
 void progress_expect_unstored_draws(void) { draws_are_unstored = true; }
 
@@ -67,11 +67,15 @@ static bool show(void *context G_GNUC_UNUSED, const char *phase, double done) {
     return true;
 }
 
+bool progress_reached_saving(void) { return has_saved; }
+
 static bool report(void *context, const char *phase, double done) {
-    if (g_str_equal(phase, KC_PHASE_SAVING))
+    if (g_str_equal(phase, KC_PHASE_SAVING)) {
+        has_saved = true;
         interrupt_set_patient(done < 1);
-    else if (draws_are_unstored && g_str_equal(phase, "sampling") && done > 0)
+    } else if (draws_are_unstored && g_str_equal(phase, "sampling") && done > 0) {
         interrupt_set_patient(true);
+    }
     return show(context, phase, done) && !interrupt_has_come();
 }
 

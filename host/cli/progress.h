@@ -16,4 +16,7 @@ void progress_clear(void);
 // The draws that are about to be made go to no output, so Ctrl-C must wait for their summary.
 void progress_expect_unstored_draws(void);
 
+// Whether an interrupted run has tried to write its last checkpoint.
+bool progress_reached_saving(void);
+
 #endif

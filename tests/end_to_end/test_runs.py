@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -67,6 +68,21 @@ def test_ctrl_c_prints_the_summary_of_the_draws_so_far(kilochain, model):
     summary = json.loads(output)
     assert status == 130 and summary["partial"] and not summary["converged"]
     assert summary["draws"] > 0
+
+
+def test_ctrl_c_says_why_its_last_checkpoint_failed(kilochain, model, tmp_path):
+    fit = tmp_path / "fit.zarr"
+
+    def is_ready_and_out_of_room(run):
+        is_ready = has_draws(fit)
+        if is_ready:
+            time.sleep(0.3)  # For draws that the first checkpoint lacks.
+            resource.prlimit(run.pid, resource.RLIMIT_FSIZE, (0, 0))
+        return is_ready
+
+    arguments = ["sample", model(NORMAL), *ENDLESS, "--output", fit]
+    status, _, errors = stop(kilochain, arguments, is_ready_and_out_of_room)
+    assert status == 130 and "File too large" in errors and "--resume" in errors
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
