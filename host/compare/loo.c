@@ -139,17 +139,6 @@ static const char *const *copy_labels(const kc_fit *fit, const kc_variable *info
     return labels;
 }
 
-static kc_status warn_unless_converged(const kc_fit *fit, const kc_progress *progress, Arena *arena,
-                                       GPtrArray *warnings, kc_error *error) {
-    kc_fit untimed = *fit;
-    g_autoptr(kc_summary) summary = NULL;
-    TRY(summarise_judged(&untimed, progress, &summary, error));
-    if (!summary->converged)
-        g_ptr_array_add(warnings,
-                        arena_printf(arena, "These estimates are in doubt. %s", summary->verdict));
-    return KC_OK;
-}
-
 static kc_status estimate(const kc_fit *fit, const kc_loo_options *options, Arena *arena,
                           kc_loo *loo, kc_error *error) {
     const Variable *variable = NULL;
@@ -176,7 +165,10 @@ static kc_status estimate(const kc_fit *fit, const kc_loo_options *options, Aren
     for (guint i = 0; i < fit->warnings->len; i++)
         g_ptr_array_add(warnings, arena_printf(arena, "%s", (char *)fit->warnings->pdata[i]));
     loo_warn(loo, variable, arena, warnings);
-    TRY(warn_unless_converged(fit, &options->progress, arena, warnings, error));
+    const char *verdict = NULL;
+    TRY(find_failed_verdict(fit, &options->progress, arena, &verdict, error));
+    if (verdict)
+        g_ptr_array_add(warnings, arena_printf(arena, "These estimates are in doubt. %s", verdict));
     loo->warning_count = (int)warnings->len;
     loo->warnings = (const char *const *)warnings->pdata;
     return KC_OK;

@@ -38,6 +38,7 @@ struct kc_fit {
     const FitSource *source;  // Of those before it.
     GPtrArray *labels;        // Of strings; see kc_fit_set_labels.
     GPtrArray *warnings;      // Of strings: what the sampler itself has to tell.
+    bool has_failed_origin;   // It is predictions from a fit that has not converged.
     Inputs inputs;
 };
 

@@ -4,6 +4,7 @@
 #include "host/base/clock.h"
 #include "host/stan/generate.h"
 #include "host/stan/model.h"
+#include "host/summary/judged.h"
 
 static kc_status check_parameters(const GPtrArray *parameters, const kc_fit *fit, kc_error *error) {
     if (fit_length(fit) == 0)
@@ -44,6 +45,18 @@ static kc_status collect_parameters(const GPtrArray *parameters, const kc_fit *f
     return KC_OK;
 }
 
+// Predictions look sound whatever they come from: their noise hides how the chains mixed, and they
+// hold no divergences.
+static kc_status judge_origin(const Generation *generation, const kc_fit *fit, kc_error *error) {
+    const Instance *instance = generation->instance;
+    const char *verdict = NULL;
+    TRY(find_failed_verdict(fit, instance->progress, instance->arena, &verdict, error));
+    generation->run->fit->has_failed_origin = verdict != NULL;
+    if (verdict)
+        fit_warn(generation->run->fit, "Of the fit that these come from: %s", verdict);
+    return KC_OK;
+}
+
 static kc_status predict_all(Generation *generation, const kc_fit *fit, kc_error *error) {
     Run *run = generation->run;
     kc_run *so_far = &run->fit->run;
@@ -52,6 +65,7 @@ static kc_status predict_all(Generation *generation, const kc_fit *fit, kc_error
     const int most = (int)CLAMP(fit_window_values(fit) / MAX(width * chains, 1), 1, run->goal);
     const int64_t capacity = width * chains * most;
     double *columns = DEVICE_NEW(fit->device, generation->instance->arena, double, capacity);
+    TRY(judge_origin(generation, fit, error));
     TRY(generation_wait(generation, error));
     const double began = clock_seconds();
     while (so_far->draws < run->goal) {
@@ -79,8 +93,6 @@ static kc_status prepare(Run *run, Generation *generation, const kc_fit *fit, kc
     TRY(run_plan(run, fit->device, &plan, error));
     if (run->fit->labels->len == 0)
         kc_fit_set_labels(run->fit, (const char *const *)fit->labels->pdata, fit->labels->len);
-    if (fit->run.is_partial)
-        fit_warn(run->fit, "These come from a partial fit, whose run was stopped before the end.");
     // With no parameters beside them, the verdict has only these to rest on.
     for (guint i = 0; i < outputs->len; i++)
         ((kc_variable *)outputs->pdata[i])->is_judged = true;

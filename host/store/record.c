@@ -71,6 +71,11 @@ static const Field GRID_FIELDS[] = {
     {0},
 };
 
+static const Field ORIGIN_FIELDS[] = {
+    {"has_failed_origin", FIELD_BOOL, offsetof(kc_fit, has_failed_origin), NULL},
+    {0},
+};
+
 static const Field STORED_FIELDS[] = {
     {"crc32", FIELD_UINT32, offsetof(StoredVariable, checksum), NULL},
     {0},
@@ -144,6 +149,7 @@ void record_write(const kc_fit *fit, const Contents *contents, json_object *attr
     add_fields(record, RUN_FIELDS, &fit->run);
     add_fields(record, LATER_RUN_FIELDS, &fit->run);
     add_fields(record, CHECKPOINT_FIELDS, contents);
+    add_fields(record, ORIGIN_FIELDS, fit);
     json_object *variables = json_object_new_array();
     for (int i = 0; i < kc_fit_variable_count(fit); i++)
         json_object_array_add(variables,
@@ -312,6 +318,7 @@ kc_status record_read(json_object *attributes, const char *path, kc_fit *fit, Co
         return FAIL(error, KC_BAD_INPUT, "%s is damaged: \"%s\" in its %s is missing or wrong",
                     path, wrong, ZARR_METADATA);
     // A fit need not have any of these.
+    fields_from_json(ORIGIN_FIELDS, record, fit);
     read_strings(record, "series", fit->arena, fit->inputs.series);
     read_strings(record, "parts", fit->arena, fit->inputs.parts);
     fields_from_json(GRID_FIELDS, get(record, "grid", json_type_object), &fit->inputs.grid);

@@ -14,3 +14,12 @@ kc_status summarise_judged(kc_fit *fit, const kc_progress *progress, kc_summary 
     fit->run.seconds.diagnostics = (*summary)->run.seconds.diagnostics;
     return KC_OK;
 }
+
+kc_status find_failed_verdict(const kc_fit *fit, const kc_progress *progress, Arena *arena,
+                              const char **verdict, kc_error *error) {
+    kc_fit untimed = *fit;
+    g_autoptr(kc_summary) summary = NULL;
+    TRY(summarise_judged(&untimed, progress, &summary, error));
+    *verdict = summary->converged ? NULL : arena_printf(arena, "%s", summary->verdict);
+    return KC_OK;
+}

@@ -15,4 +15,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(kc_summary, kc_summary_free)
 kc_status summarise_judged(kc_fit *fit, const kc_progress *progress, kc_summary **summary,
                            kc_error *error);
 
+// Sets *verdict, in the arena, if the fit has not converged, and otherwise to NULL.
+kc_status find_failed_verdict(const kc_fit *fit, const kc_progress *progress, Arena *arena,
+                              const char **verdict, kc_error *error);
+
 #endif

@@ -36,6 +36,9 @@ void judge(const kc_fit *fit, const Reduction *reduction, Arena *arena, kc_summa
     if (fit->run.is_partial)
         case_reject(&c, "the fit is partial, since its run was stopped before the end",
                     "A run with --output can be continued with --resume");
+    if (fit->has_failed_origin)
+        case_reject(&c, "these are predictions from a fit that has not converged",
+                    "Mend that fit, and predict again");
     check_propriety(&c);
     check_values(&c);
     check_sampler(&c);

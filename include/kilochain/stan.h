@@ -38,6 +38,7 @@ typedef struct {
 } kc_predict_options;
 
 // Runs the generated quantities for each draw of a fit, on the fit's device and with other data.
+// If the fit has not converged, neither have the predictions.
 KC_API kc_status kc_predict(const kc_model *model, kc_data *data, const kc_fit *fit,
                             const kc_predict_options *options, kc_fit **predictions,
                             kc_error *error);

@@ -162,6 +162,21 @@ def test_predicts_on_new_data(kilochain, stored, tmp_path):
         assert_agrees(rows[f"season_hits_rep[{n}]"], *expected)
 
 
+def test_predictions_are_no_sounder_than_their_fit(kilochain, stored, tmp_path):
+    """A funnel's divergences leave no trace in its predictions."""
+    program, data = "partially_pooled_logit_centred", ["--data", DATA]
+    fit, predictions = tmp_path / "fit.zarr", tmp_path / "predictions.zarr"
+    verdict = sample(kilochain, program, "--adapt-delta", 0.8, "--output", fit)["verdict"]
+    made = kilochain.json(
+        "predict", FOLDER / f"{program}.stan", fit, *data, "--output", predictions
+    )
+    for summary in made, kilochain.json("summary", predictions):
+        assert summary["verdict"].startswith("Not converged: these are predictions from a fit")
+        assert any(verdict in warning for warning in summary["warnings"])
+    sound = kilochain.json("predict", FOLDER / "partially_pooled_logit.stan", stored[0], *data)
+    assert not any("come from" in warning for warning in sound["warnings"])
+
+
 def test_the_seed_fixes_the_draws_whatever_the_threads(kilochain, tmp_path):
     def chunks(seed, threads):
         path = tmp_path / f"{seed}-{threads}.zarr"
