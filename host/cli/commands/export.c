@@ -35,6 +35,10 @@ static kc_status run(Cli *cli, kc_error *error) {
     arena_adopt(cli->arena, fit, (GDestroyNotify)kc_fit_free);
     TRY(kc_fit_export(fit, output, &options, error));
     progress_clear();
+    if (kc_fit_run(fit)->is_partial)
+        print_warning("%s is partial, since its run was stopped before the end. The export holds "
+                      "the draws so far, and does not say so.",
+                      path);
     const int chains = kc_fit_run(fit)->chains;
     if (options.format == KC_STAN_CSV && options.chains == 0 && chains > MANY_FILES)
         print_warning("Stan's tools are slow to open %s files. --chains joins the chains into "
