@@ -8,9 +8,9 @@
 typedef struct {
     const Element *element;
     Axis axis;
-    double *values; // [ordinary + divergent]
-    double *ranks,
-        *spreads;     // [ordinary], standardised: its rank, and that from the median outwards.
+    double *values;   // [ordinary + divergent]
+    double *ranks;    // [ordinary], standardised.
+    double *spreads;  // [ordinary], standardised: the ranks from the median outwards.
     double gathering; // How far divergences lie to one side, from 0 to 1.
 } Cloud;
 

@@ -5,8 +5,7 @@
 #include "host/base/order.h"
 
 static const double GOLDEN = 0.6180339887498949;
-static const double LOG_RATIO =
-    8; // Of the 99th percentile to the first, above which logs are used.
+static const double LOG_RATIO = 8;   // Of the 99th percentile to the first, for a log axis.
 static const double UNSEEN = 0.0003; // The share of each tail that no axis needs to reach.
 static const double FENCE = 2;       // How far an axis may reach, in widths of the central 90%.
 

@@ -5,8 +5,8 @@
 
 enum { MOST_LABELLED_ROWS = 50, MOST_PREDICTIONS = 400 };
 
-static const double ROW_HEIGHT = 17,
-                    FIT_HEIGHT = 8; // Each further fit makes a row this much taller.
+static const double ROW_HEIGHT = 17;
+static const double FIT_HEIGHT = 8; // Each further fit makes a row this much taller.
 
 // Observations are in C's order, and elements in Stan's.
 static double observation(const kc_array *observed, const Element *element) {

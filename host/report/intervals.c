@@ -120,6 +120,26 @@ static GPtrArray *plan_forests(const Page *page, const Subjects *subjects) {
     return forests;
 }
 
+// Draws as many of the plans that belong in the figure as fit, and says what that leaves out.
+static void add_forests(Page *page, Figure *figure, const GPtrArray *plans, bool are_predictions) {
+    int left_out = 0;
+    for (guint i = 0; i < plans->len; i++) {
+        Forest plan = *(const Forest *)plans->pdata[i];
+        plan.figure = figure;
+        if ((plan.observed != NULL) != are_predictions)
+            continue;
+        if (figure->panels->len >= MOST_PANELS)
+            left_out++;
+        else
+            draw_forest(plan);
+    }
+    if (left_out > 0)
+        figure->caption =
+            arena_printf(page->arena, "%s To see the other %s, name their variables.",
+                         figure->caption, format_counted(page->arena, left_out, "panel"));
+    page_add_figure(page, figure);
+}
+
 void add_intervals(Page *page, const Subjects *subjects) {
     Figure *forest = figure_new(page->arena, "forest", 2, "Posterior intervals",
                                 "Thick bars hold half of the posterior and thin ones 90%: look at "
@@ -129,19 +149,6 @@ void add_intervals(Page *page, const Subjects *subjects) {
                    "About nine observations in ten should lie within their 90% intervals, and the "
                    "misses should show no pattern.");
     const GPtrArray *plans = plan_forests(page, subjects);
-    int left_out = 0;
-    for (guint i = 0; i < plans->len; i++) {
-        Forest *plan = plans->pdata[i];
-        plan->figure = plan->observed ? predictions : forest;
-        if (plan->figure->panels->len >= MOST_PANELS)
-            left_out++;
-        else
-            draw_forest(*plan);
-    }
-    if (left_out > 0)
-        forest->caption =
-            arena_printf(page->arena, "%s To see the other %s, name their variables.",
-                         forest->caption, format_counted(page->arena, left_out, "panel"));
-    page_add_figure(page, forest);
-    page_add_figure(page, predictions);
+    add_forests(page, forest, plans, false);
+    add_forests(page, predictions, plans, true);
 }

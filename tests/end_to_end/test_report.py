@@ -126,6 +126,17 @@ def test_other_observations_may_be_given(kilochain, baseball, tmp_path):
     assert "no variable x_rep" in kilochain.error("report", baseball[1], *unrelated)
 
 
+def test_predictions_say_how_many_panels_they_leave_out(kilochain, tmp_path):
+    names = [f"y{i}" for i in range(14)]
+    replicates = {f"{name}_rep": np.arange(8) for name in names}
+    draws = pd.DataFrame({"lp__": 0, "accept_stat__": 0, **replicates})
+    draws.to_csv(tmp_path / "chain.csv", index=False)
+    (tmp_path / "data.json").write_text(json.dumps(dict.fromkeys(names, 1)))
+    page = report(kilochain, tmp_path, tmp_path / "chain.csv", "--data", tmp_path / "data.json")
+    assert len(page.panels("predictions")) == 12
+    assert "To see the other 2 panels" in (tmp_path / "report.html").read_text()
+
+
 def test_each_fit_keeps_its_own_labels_and_observations(kilochain, baseball, tmp_path):
     model = "models/baseball/partially_pooled_logit.stan"
     tables = {"back": PLAYERS[::-1], "later": PLAYERS.assign(season_hits=PLAYERS.season_hits + 30)}
