@@ -104,8 +104,8 @@ TargetDensity::TargetDensity(const Target &target)
         reals_.push_back(target.means.empty() ? 0 : target.means[i]);
     for (int i = 0; i < target.dimension; i++)
         reals_.push_back(target.scales.empty() ? 1 : target.scales[i]);
-    const ModelCode code = {SOURCE, reals_.data(), ints_.data(), int64_t(reals_.size()), 2, 0, 0,
-                            2,      CAUSES};
+    const ModelCode code = {
+        SOURCE, reals_.data(), ints_.data(), int64_t(reals_.size()), 2, 0, 0, "", 2, CAUSES};
     density_ = {target.dimension, code, code, 20.0 * target.dimension, 0};
 }
 
