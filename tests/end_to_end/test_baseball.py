@@ -173,6 +173,8 @@ def test_predictions_are_no_sounder_than_their_fit(kilochain, stored, tmp_path):
     for summary in made, kilochain.json("summary", predictions):
         assert summary["verdict"].startswith("Not converged: these are predictions from a fit")
         assert any(verdict in warning for warning in summary["warnings"])
+    kilochain.run("export", predictions, "--output", tmp_path / "draws")
+    assert kilochain.json("summary", tmp_path / "draws")["verdict"] == made["verdict"]
     sound = kilochain.json("predict", FOLDER / "partially_pooled_logit.stan", stored[0], *data)
     assert not any("come from" in warning for warning in sound["warnings"])
 

@@ -95,8 +95,10 @@ def test_a_stopped_run_is_partial_and_resumes_to_the_same_draws(kilochain, tmp_p
     partial = kilochain.json("summary", fit)
     assert partial["partial"] and "partial" in partial["verdict"]
     assert not (fit / "posterior/zarr.json").exists(), "other programs would take it for whole"
-    assert "is partial" in kilochain.run("export", fit, "--output", tmp_path / "draws.csv").stderr
-    (tmp_path / "draws.csv").unlink()
+    assert "is partial" in kilochain.run("export", fit, "--output", tmp_path / "draws").stderr
+    exported = kilochain.json("summary", tmp_path / "draws")
+    assert exported["partial"] and not exported["converged"]
+    shutil.rmtree(tmp_path / "draws")
     assert "--resume" in kilochain.error(*dlm, "--output", fit)
 
     draws = ["--draws", 1000 * (partial["draws"] + 2)]

@@ -37,7 +37,7 @@ static kc_status run(Cli *cli, kc_error *error) {
     progress_clear();
     if (kc_fit_run(fit)->is_partial)
         print_warning("%s is partial, since its run was stopped before the end. The export holds "
-                      "the draws so far, and does not say so.",
+                      "the draws so far, and other tools will take it for a whole run.",
                       path);
     const int chains = kc_fit_run(fit)->chains;
     if (options.format == KC_STAN_CSV && options.chains == 0 && chains > MANY_FILES)

@@ -85,7 +85,8 @@ static kc_run run_of(const CsvChain *chains, int count, int draws) {
                   .warmup = chain_count(chains, "num_warmup", 0),
                   .draws = draws,
                   .thin = MAX(chain_count(chains, "thin", 1), 1),
-                  .seed = seed ? g_ascii_strtoull(seed, NULL, 10) : 0};
+                  .seed = seed ? g_ascii_strtoull(seed, NULL, 10) : 0,
+                  .is_partial = chain_setting_is(chains, "is_partial", "1")};
     if (chain_is_hmc(chains)) {
         run.adapt_delta = delta ? fmin(fmax(g_ascii_strtod(delta, NULL), 0), 1) : 0;
         run.max_depth = chain_count(chains, "max_depth", 0);
@@ -163,6 +164,7 @@ static kc_status assemble(const CsvChain *chains, int count, Device *device, Are
     TRY(check_chains(chains, count, &shortest, error));
     const kc_run run = run_of(chains, count, (int)shortest->draws);
     g_autoptr(kc_fit) fit = fit_new(device, &run);
+    fit->has_failed_origin = chain_setting_is(chains, "has_failed_origin", "1");
     if (shortest->draws < shortest->promised)
         fit_warn(fit, "%s is cut short, so only the first %d draws of each chain are used.",
                  shortest->path, run.draws);

@@ -53,6 +53,10 @@ static void append_own_settings(const Export *export, GString *text) {
     g_string_append_printf(text, "# kilochain_version = %s\n", kc_version());
     if (export->chains == run->chains)
         g_string_append_printf(text, "# superchain_size = %d\n", run->superchain_size);
+    if (run->is_partial)
+        g_string_append(text, "# is_partial = 1\n");
+    if (export->fit->has_failed_origin)
+        g_string_append(text, "# has_failed_origin = 1\n");
     const char *separator = "# unjudged = ";
     for (guint i = 0; i < export->variables->len; i++) {
         const kc_variable *info = &((const Variable *)export->variables->pdata[i])->info;
