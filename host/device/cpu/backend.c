@@ -118,6 +118,7 @@ kc_status cpu_backend_open(int threads, Backend **backend, G_GNUC_UNUSED kc_erro
     info->processors = threads > 0 ? threads : omp_get_max_threads();
     info->lanes = cpu->set->lanes;
     info->memory_bytes = memory_limit();
+    cpu_start_threads(info->processors);
     *backend = &cpu->backend;
     return KC_OK;
 }

@@ -24,6 +24,10 @@ kc_status cpu_load(Backend *self, Image image, void **module, kc_error *error);
 void cpu_unload(Backend *self, void *module);
 kc_status cpu_find(Backend *self, void *module, const char *name, Kernel **kernel, kc_error *error);
 
+// Call it well before the first launch, which otherwise waits some milliseconds for the new threads
+// to be moved to cores of their own.
+void cpu_start_threads(int threads);
+
 // Runs every block, in any order, on the back end's threads.
 typedef void BlockFunction(const void *args, int64_t block);
 void cpu_for_blocks(const Backend *self, int64_t blocks, BlockFunction *run, const void *args);

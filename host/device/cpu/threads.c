@@ -53,10 +53,10 @@ __attribute__((constructor)) static void prepare_for_forks(void) {
 
 // A new thread may be queued on its maker's core, where the maker then spins for it for a whole
 // time slice. GCC's OpenMP sleeps instead if it has more threads than cores, so start one too many.
-static void start_team(int threads) {
-    has_team = true;
-    if (threads != omp_get_num_procs())
+void cpu_start_threads(int threads) {
+    if (has_team || threads == 1 || threads != omp_get_num_procs())
         return;
+    has_team = true;
 #pragma omp parallel num_threads(threads + 1)
     omp_get_wtime(); // An empty region would be optimised away.
 }
@@ -69,8 +69,6 @@ void cpu_for_blocks(const Backend *self, int64_t blocks, BlockFunction *run, con
             run(args, block);
         return;
     }
-    if (!has_team)
-        start_team(threads);
     Share shares[MOST_SHARES];
     const int count = MIN(threads, MOST_SHARES);
     for (int i = 0; i < count; i++)
