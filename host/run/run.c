@@ -9,7 +9,7 @@ static const double LEAST_INTERVAL = 2, WORK_PER_CHECKPOINT = 50;
 
 // Draws are written once there are this many bytes, so that a checkpoint never has many to wait
 // for.
-static const double MOST_UNWRITTEN = 0x1p25;
+static const double MOST_UNWRITTEN = 0x1p23;
 
 enum { LEAST_PORTION = 16 }; // In draws. Fewer would leave the table's cache lines half used.
 

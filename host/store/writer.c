@@ -9,7 +9,7 @@
 #include "host/store/pieces.h"
 
 enum {
-    BATCH_VALUES = 1 << 23, // Room for all that a run usually brings at once.
+    BATCH_VALUES = 1 << 21, // Room for all that a run usually brings at once.
     LARGE_CHUNK_BYTES = 1 << 22,
 };
 
