@@ -22,20 +22,18 @@ static int64_t count_series(const kc_fit *fit) {
     return fit->inputs.parts->len > 0 ? fit->inputs.series->len : 0;
 }
 
-static bool is_dlm(const kc_fit *fit) { return count_series(fit) > 0; }
-
 bool is_in_states_figure(const Subject *subject, const Group *group) {
-    return is_dlm(subject->fit) &&
+    return count_series(subject->fit) > 0 &&
            g_strv_contains((const char *[]){"state", "forecast", NULL}, group->variable->info.name);
 }
 
-static Model describe_model(const Page *page, const Subject *subject) {
+static Model describe_model(const Page *page, const Subject *subject, int64_t series) {
     const kc_report_options *options = &page->options;
     Model model = {subject,
                    subject_group(subject, "state"),
                    subject_group(subject, "forecast"),
                    fit_observed(subject->fit, "y"),
-                   count_series(subject->fit),
+                   series,
                    .first_time = options->time_step > 0 ? options->first_time : 1,
                    .time_step = options->time_step > 0 ? options->time_step : 1};
     if (model.observed)
@@ -146,9 +144,10 @@ void add_states(Page *page, const Subjects *subjects) {
                                 "The bands are of the states, given all the data. The data have "
                                 "noise of their own, so many lie outside.");
     for (const Subject *at = subjects->at; at < subjects->at + subjects->count; at++) {
-        if (!is_dlm(at->fit))
+        const int64_t series = count_series(at->fit);
+        if (series == 0)
             continue;
-        const Model model = describe_model(page, at);
+        const Model model = describe_model(page, at, series);
         if (model.times + model.horizon == 0)
             continue;
         const GPtrArray *chosen = choose_series(page, &model);
