@@ -85,7 +85,8 @@ def test_the_wheel_gives_the_package_and_the_command(tmp_path):
     need_build()
     pytest.importorskip("scikit_build_core")
     pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
-    reuse = ["-Ccmake.source-dir=tests/wheel", f"-Ccmake.define.BUILT={BUILD}"]
+    settings = ["source-dir=tests/wheel", f"define.BUILT={BUILD}"]
+    reuse = [f"--config-settings=cmake.{setting}" for setting in settings]
     run(*pip, "wheel", "--no-deps", "--no-build-isolation", *reuse, "-w", tmp_path, ROOT)
     (wheel,) = tmp_path.glob("kilochain-*-py3-none-linux_*.whl")
 
